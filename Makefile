@@ -1,0 +1,32 @@
+# Every target sets up what it needs in .venv, so Python, git and make are enough.
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+REPO ?= .
+
+.PHONY: run test lint screenshots
+
+run: .venv/.app
+	@cd "$(REPO)" && "$(BIN)/devloop-tui"
+
+test: .venv/.dev
+	"$(BIN)/pytest" -q -n auto $(ARGS)
+
+lint: .venv/.dev
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+
+screenshots: .venv/.dev
+	"$(BIN)/python" -m tests.screenshots
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+.venv/.app: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	"$(BIN)/pip" install -q -c constraints.txt -e .
+	@touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	"$(BIN)/pip" install -q -c constraints.txt -e ".[dev]"
+	@touch $@ .venv/.app

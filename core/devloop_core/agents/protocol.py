@@ -1,0 +1,56 @@
+"""What the runner asks of any agent."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from devloop_core.errors import AgentError
+from devloop_core.loop.values import Role, Usage
+
+PROMPT_FILE = "prompt.md"
+OUTPUT_FILE = "output"
+ERRORS_FILE = "errors"
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """One request to an agent. `folder` already holds the prompt, and receives all output."""
+
+    role: Role
+    tree: Path
+    folder: Path
+    env: Mapping[str, str]
+    idle_seconds: float
+    call_seconds: float
+    last_file_change: Callable[[], float] = lambda: 0.0
+    """When a file in the tree last changed, by `time.monotonic`."""
+    conversation: str | None = None
+    """An earlier reply's conversation, to go on with."""
+
+    @property
+    def read_only(self) -> bool:
+        return self.role != "developer"
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """How a call ended. A failed call still has whatever text and usage it produced."""
+
+    text: str = ""
+    usage: Usage = Usage()
+    conversation: str | None = None
+    error: AgentError | None = None
+    timed_out: Literal["idle", "call"] | None = None
+
+
+class Agent(Protocol):
+    @property
+    def format(self) -> str:
+        """The key in `transcript.FORMATS` that decodes this agent's output file."""
+
+    async def run(self, call: Call) -> Reply:
+        """Make the call. When it returns or is cancelled, no process of it is alive."""
+
+    def recover(self, call: Call) -> Reply | None:
+        """The reply of a call whose runner died, if its files show that it had finished."""

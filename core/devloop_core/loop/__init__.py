@@ -1,0 +1,1 @@
+"""The pure loop: `policy.next_effect` says what to do, `reducer.reduce` notes what happened."""

@@ -1,0 +1,85 @@
+"""The things that events and state are made of."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Role = Literal["planner", "developer", "analyst", "reviewer"]
+ROLES: tuple[Role, ...] = ("planner", "developer", "analyst", "reviewer")
+
+DevelopmentStatus = Literal["completed", "partial", "failed"]
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    title: str
+    detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    severity: Literal["major", "minor"]
+    text: str
+    file: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """A repair or an error in an XML document. Lines count from 1 in the text that was read."""
+
+    message: str
+    line: int | None = None
+    excerpt: str = ""
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.message}" if self.line else self.message
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """What one call used. `input_tokens` excludes the cached ones. An unknown cost is None."""
+
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+    estimated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class CheckResult:
+    """`log` is relative to the run's folder."""
+
+    command: str
+    exit_code: int
+    seconds: float
+    log: str
+    timed_out: bool = False
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0 and not self.timed_out
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    continuations: int = 2
+    xml_retries: int = 2
+    agent_retries: int = 3
+    iterations: int = 25
+    review_passes: int = 2
+    idle_seconds: float = 600
+    call_seconds: float = 3600
+    cost_usd: float | None = None
+    run_hours: float = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """The settings that the loop decides by. Fixed at the start, so no agent can relax them."""
+
+    chains: dict[Role, tuple[str, ...]] = field(default_factory=dict)
+    checks: tuple[str, ...] = ()
+    limits: Limits = Limits()
+    review: bool = True
+    tolerate_failing: bool = False
