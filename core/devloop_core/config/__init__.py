@@ -1,0 +1,1 @@
+"""Settings, the files that they come from, and which of those files are trusted."""

@@ -1,0 +1,117 @@
+"""What a configuration file may say. Stored with each run, so no field may hold a secret."""
+
+from dataclasses import asdict
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StrictStr,
+    field_validator,
+    model_validator,
+)
+
+from devloop_core.loop.values import Limits
+
+AgentKind = Literal["claude", "command"]
+
+
+def _without_nul(text: str) -> str:
+    # TOML can spell one ("\u0000"), but no path or program argument can hold it.
+    if "\0" in text:
+        raise ValueError("must not contain a NUL character")
+    return text
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be empty")
+    return text
+
+
+def _as_chain(names: object) -> object:
+    if names == []:
+        raise ValueError("must name at least one agent")
+    return (names,) if isinstance(names, str) else names
+
+
+Argument = Annotated[StrictStr, AfterValidator(_without_nul)]
+Text = Annotated[Argument, AfterValidator(_not_blank)]
+Chain = Annotated[tuple[Text, ...], BeforeValidator(_as_chain)]
+Count = Annotated[int, Field(strict=True, ge=0)]
+Amount = Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False)]
+
+
+class Table(BaseModel):
+    """A table of the file. A validator's message continues a sentence that starts with the key."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class AgentSettings(Table):
+    """`command` is the program of a `command` agent, and replaces any other kind's executable."""
+
+    kind: AgentKind
+    command: tuple[Argument, ...] | None = None
+    model: Text | None = None
+    args: tuple[Argument, ...] = ()
+
+    @field_validator("command")
+    @classmethod
+    def _names_a_program(cls, command: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if command is not None and not (command and command[0].strip()):
+            raise ValueError("must start with the program to run")
+        return command
+
+    @model_validator(mode="after")
+    def _has_something_to_run(self) -> Self:
+        if self.kind == "command" and self.command is None:
+            raise ValueError('is of kind "command", so it needs a line like command = ["./agent"]')
+        return self
+
+
+class Roles(Table):
+    """A chain of agent names for each role, in the order they are tried. None is "not set"."""
+
+    planner: Chain | None = None
+    developer: Chain | None = None
+    analyst: Chain | None = None
+    reviewer: Chain | None = None
+
+
+class LimitsTable(Table):
+    """What each of the loop's `Limits` may be. The loop itself stays free of pydantic."""
+
+    continuations: Count
+    xml_retries: Count
+    agent_retries: Count
+    iterations: Count
+    review_passes: Count
+    idle_seconds: Amount
+    call_seconds: Amount
+    cost_usd: Amount | None
+    run_hours: Amount
+
+
+class Settings(Table):
+    """`checks` of None means "detect them"; an empty tuple means "run none"."""
+
+    checks: tuple[Text, ...] | None = None
+    roles: Roles = Roles()
+    agents: dict[Text, AgentSettings] = Field(default_factory=dict)
+    limits: Limits = Limits()
+    review: StrictBool = True
+    prompts: Text | None = None
+
+    @field_validator("limits", mode="before")
+    @classmethod
+    def _within_bounds(cls, given: object) -> Limits:
+        if isinstance(given, Limits):
+            given = asdict(given)
+        if isinstance(given, dict):
+            given = asdict(Limits()) | given
+        return Limits(**LimitsTable.model_validate(given).model_dump())
