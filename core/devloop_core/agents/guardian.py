@@ -1,0 +1,60 @@
+"""Ending a run's processes when the runner dies without the chance to do so itself."""
+
+import hashlib
+import os
+import subprocess
+import sys
+from typing import Self
+
+from devloop_core.agents.family import Family
+
+_PATIENCE_SECONDS = 0.2  # Enough for git to remove its lock files on SIGTERM.
+
+# Nothing is ever written to the pipe, so `read` returns when the kernel closes the runner's end.
+_WATCHER = 'read -r line; exec "$@"'
+
+
+class Guardian:
+    """Hold this for a whole run, and merge `env` into the environment of all that is started."""
+
+    def __init__(self, token: str) -> None:
+        self._tag = _tag(token)
+        # The value tells runners apart, so a dead one's watcher spares the one that resumed.
+        self._runner = os.urandom(8).hex()
+        self.env: dict[str, str] = {self._tag: self._runner}
+
+    def __enter__(self) -> Self:
+        # -P and the directory keep the repository's files from shadowing our modules.
+        sweep = [sys.executable, "-P", "-m", __name__, self._tag, self._runner]
+        self._watcher = subprocess.Popen(
+            ["/bin/sh", "-c", _WATCHER, "devloop-guardian", *sweep],
+            cwd="/",
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _sweep(self._tag, self._runner)
+        with self._watcher:
+            self._watcher.kill()
+
+
+def reap(token: str) -> None:
+    """End whatever any runner with this token left running. Call it before starting anything."""
+    _sweep(_tag(token), None)
+
+
+def _tag(token: str) -> str:
+    digest = hashlib.sha256(os.fsencode(token)).hexdigest()
+    return f"DEVLOOP_RUN_{digest[:16].upper()}"
+
+
+def _sweep(tag: str, runner: str | None) -> None:
+    Family(tag, runner).end(_PATIENCE_SECONDS)
+
+
+if __name__ == "__main__":
+    _sweep(sys.argv[1], sys.argv[2])

@@ -1,0 +1,123 @@
+"""What every agent that is a separate program has in common."""
+
+import asyncio
+import json
+import shutil
+import signal
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import ClassVar
+
+from devloop_core.agents.lines import last_text
+from devloop_core.agents.process import OUTPUT_LIMIT, Exit, Launch, supervise
+from devloop_core.agents.protocol import ERRORS_FILE, OUTPUT_FILE, PROMPT_FILE, Call, Reply
+from devloop_core.errors import StreamError
+
+EXIT_FILE = "exit.json"
+CANCELLED_FILE = "cancelled"
+
+_COMPLAINT_BYTES = 1000
+
+
+class Program(ABC):
+    """An adapter gives the arguments, the format of the output and the conclusion from it."""
+
+    format: ClassVar[str]
+    default_command: ClassVar[tuple[str, ...]] = ()
+    install_remedy: ClassVar[str]
+
+    def __init__(
+        self, command: Sequence[str] = (), model: str | None = None, args: Sequence[str] = ()
+    ) -> None:
+        self.command = tuple(command) or self.default_command
+        self.model = model
+        self.args = tuple(args)
+
+    @abstractmethod
+    def arguments(self, call: Call) -> list[str]:
+        """What follows `command`. The prompt arrives on standard input."""
+
+    @abstractmethod
+    def conclude(self, call: Call, exit: Exit) -> Reply:
+        """The reply, from the end of the output alone. Limits are dealt with by the caller."""
+
+    @abstractmethod
+    def has_finished(self, call: Call) -> bool:
+        """Whether the output already ends in the final answer. It is asked often: be quick."""
+
+    def environment(self, call: Call) -> dict[str, str]:
+        return {**call.env, "PWD": str(call.tree)}
+
+    def launch(self, call: Call) -> Launch:
+        return Launch(
+            argv=[*self.command, *self.arguments(call)],
+            cwd=call.tree,
+            env=self.environment(call),
+            output=call.folder / OUTPUT_FILE,
+            errors=call.folder / ERRORS_FILE,
+            stdin=call.folder / PROMPT_FILE,
+        )
+
+    def is_installed(self, root: Path) -> bool:
+        executable = self.command[0]
+        return shutil.which(root / executable if "/" in executable else executable) is not None
+
+    async def run(self, call: Call) -> Reply:
+        for name in (EXIT_FILE, CANCELLED_FILE):
+            (call.folder / name).unlink(missing_ok=True)
+        try:
+            exit = await supervise(
+                self.launch(call),
+                seconds=call.call_seconds,
+                idle_seconds=call.idle_seconds,
+                last_file_change=call.last_file_change,
+                finished=lambda: self.has_finished(call),
+            )
+        except OSError as error:
+            cause = f"{self.command[0]} could not be started: {error}."
+            return Reply(error=StreamError(cause, remedy=self.install_remedy))
+        except asyncio.CancelledError:
+            # A program that is told to stop may still print a closing event.
+            _record(call.folder / CANCELLED_FILE, "")
+            raise
+        _record(call.folder / EXIT_FILE, json.dumps(asdict(exit)))
+        return self._reply(call, exit)
+
+    def recover(self, call: Call) -> Reply | None:
+        if (call.folder / CANCELLED_FILE).exists():
+            return None
+        with suppress(OSError, ValueError, TypeError):
+            return self._reply(call, Exit(**json.loads((call.folder / EXIT_FILE).read_bytes())))
+        return self._reply(call, Exit(0, 0.0, "grace")) if self.has_finished(call) else None
+
+    def failure(self, call: Call, exit: Exit, circumstance: str = "") -> StreamError:
+        """An error that says how the program ended, and quotes the end of its standard error."""
+        ending = f"exited with code {exit.code}"
+        if exit.code < 0:
+            ending = f"was ended by signal {-exit.code}"
+            with suppress(ValueError):
+                ending = f"was ended by {signal.Signals(-exit.code).name}"
+        complaint = last_text(call.folder / ERRORS_FILE, _COMPLAINT_BYTES).strip()
+        sentence = " ".join(filter(None, [self.command[0], ending, circumstance]))
+        return StreamError(f"{sentence}: {complaint}" if complaint else f"{sentence}.")
+
+    def _reply(self, call: Call, exit: Exit) -> Reply:
+        reply = self.conclude(call, exit)
+        match exit.ended_by:
+            case "idle":
+                return replace(reply, error=None, timed_out="idle")
+            case "time":
+                return replace(reply, error=None, timed_out="call")
+            case "size":
+                cause = f"{self.command[0]} was ended for printing over {OUTPUT_LIMIT >> 30} GiB."
+                return replace(reply, error=StreamError(cause))
+        return reply
+
+
+def _record(path: Path, text: str) -> None:
+    # Without the record a resumed run repeats the call, which is better than losing this reply.
+    with suppress(OSError):
+        path.write_text(text)
