@@ -33,15 +33,21 @@ def entries(event: Fields) -> list[Entry]:
             return [Notice(f"Retrying in {event.count('retry_delay_ms') / 1000:.0f} s: {cause}.")]
         case "system" if event.text("subtype") == "compact_boundary":
             return [Notice("The conversation was compacted.")]
+        case "system" if event.text("content"):
+            return [Notice(event.text("content"))]
         case "result" if event.text("subtype").startswith("error"):
             return [Notice(f"The call ended early: {event.text('subtype')}.")]
     return []
 
 
+def shown_name(tool: str) -> str:
+    return _NAMES.get(tool, tool)
+
+
 def _spoken(block: Fields) -> Entry | None:
     if block.text("type") == "tool_use":
         name, given = block.text("name"), block.child("input")
-        return ToolCall(block.text("id"), _NAMES.get(name, name), _subject(given), given.listing())
+        return ToolCall(block.text("id"), shown_name(name), _subject(given), given.listing())
     if block.text("type") == "text" and block.text("text").strip():
         return Said(block.text("text"))
     return None

@@ -46,11 +46,16 @@ class Family:
             pids = set(psutil.pids())
             fresh = pids - self._judged
             self._judged = pids
-            # The kernel hands a pid out again only once no session bears it.
             self._sessions -= fresh
             self._admit(fresh)
             if not fresh and len(self._members) == before:
                 break
+        # The number of an empty session may go to a stranger, so it stops being proof.
+        inhabited = set()
+        for pid in self._members:
+            with suppress(OSError):
+                inhabited.add(os.getsid(pid))
+        self._sessions &= inhabited
         return list(self._members.values())
 
     def work_done(self) -> float:

@@ -27,6 +27,11 @@ class Fields:
         value = self.values.get(key)
         return _encodable(value) if isinstance(value, str) else ""
 
+    def texts(self, key: str) -> list[str]:
+        value = self.values.get(key)
+        items = value if isinstance(value, list) else []
+        return [_encodable(item) for item in items if isinstance(item, str)]
+
     def number(self, key: str) -> float | None:
         """A count, price or time: never negative, infinite or NaN."""
         value = self.values.get(key)

@@ -63,7 +63,10 @@ class Program(ABC):
 
     def is_installed(self, root: Path) -> bool:
         executable = self.command[0]
-        return shutil.which(root / executable if "/" in executable else executable) is not None
+        return (
+            shutil.which(root.absolute() / executable if "/" in executable else executable)
+            is not None
+        )
 
     async def run(self, call: Call) -> Reply:
         for name in (EXIT_FILE, CANCELLED_FILE):

@@ -1,0 +1,140 @@
+"""Claude Code, run with `claude --print`."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from devloop_core.agents import claude_errors, claude_stream
+from devloop_core.agents.entries import Said
+from devloop_core.agents.fields import Fields
+from devloop_core.agents.lines import last_lines
+from devloop_core.agents.process import Exit
+from devloop_core.agents.program import Program
+from devloop_core.agents.protocol import OUTPUT_FILE, Call, Reply
+from devloop_core.loop.values import Usage
+
+# Reading is allowed outside the tree too, because prompts name long diffs and logs by path.
+_READING = ",".join(claude_errors.READING_TOOLS)
+_DEVELOPER = ("--permission-mode", "acceptEdits", "--allowedTools", f"Bash,{_READING}")
+# Plan mode fails when nobody is there to ask. Offering no tool that writes, MCP's included, holds.
+_READ_ONLY = (
+    *("--permission-mode", "dontAsk", "--strict-mcp-config"),
+    *("--tools", _READING, "--allowedTools", _READING),
+)
+
+# What Claude Code sets for its own children, in case we are one of them.
+_NESTING = (
+    "CLAUDECODE",
+    "CLAUDE_CODE_CHILD_",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_EXECPATH",
+    "CLAUDE_CODE_MESSAGING_",
+    "CLAUDE_CODE_SESSION_",
+    "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_CODE_STARTER_",
+    "CLAUDE_PID",
+)
+
+# Its own ten retries hide a failure for three minutes. One spares a long call a dropped socket.
+_RETRIES = {"CLAUDE_CODE_MAX_RETRIES": "1"}
+
+_TURNS = ("assistant", "user", "result")
+_CLOSING_LINES = 400
+_CLOSING_BYTES = 2 * 1024 * 1024
+_LONGEST_LINE = 32 * 1024 * 1024
+
+
+class Claude(Program):
+    format = "claude"
+    default_command = ("claude",)
+    install_remedy = (
+        "Install Claude Code with `npm install -g @anthropic-ai/claude-code`, "
+        "or correct `command` in the agent's settings."
+    )
+
+    def arguments(self, call: Call) -> list[str]:
+        arguments = ["--print", "--output-format", "stream-json", "--verbose"]
+        if self.model:
+            arguments += ["--model", self.model]
+        if call.conversation:
+            arguments += ["--resume", call.conversation]
+        # The last flag wins: the operator's may change what a developer can do, but not a reader.
+        if call.read_only:
+            return [*arguments, *self.args, *_READ_ONLY]
+        return [*arguments, *_DEVELOPER, *self.args]
+
+    def environment(self, call: Call) -> dict[str, str]:
+        inherited = super().environment(call).items()
+        return _RETRIES | {key: value for key, value in inherited if not key.startswith(_NESTING)}
+
+    def has_finished(self, call: Call) -> bool:
+        last = _last_turn(event for _, event in _latest_events(call))
+        return last.text("type") == "result" and not claude_errors.was_interrupted(last)
+
+    def conclude(self, call: Call, exit: Exit) -> Reply:
+        latest = list(_latest_events(call))
+        events = [event for _, event in latest]
+        said = _said(events)
+        conversation = next((name for e in events if (name := e.text("session_id"))), None)
+        result = _last_turn(iter(events))
+        if result.text("type") != "result":
+            error = self.failure(call, exit, "before it gave a result")
+            return Reply(_message(call, said), Usage(), conversation, error)
+
+        final = result.text("result")
+        if final.strip() and not result.flag("is_error") and said[-1:] != [final]:
+            said.append(final)
+        failure = claude_errors.of_failed_turn(result, events, self.model or "Claude Code's model")
+        saw_everything = latest[-1][0] == 0
+        if failure is None and saw_everything:
+            failure = claude_errors.of_denials(result, events, read_only=call.read_only)
+        return Reply(_message(call, said), _usage(result), conversation, failure)
+
+
+def _latest_events(call: Call) -> Iterator[tuple[int, Fields]]:
+    """The closing events with their offsets, the last first. A flood before them is never read."""
+    read = 0
+    has_turn = False
+    lines = last_lines(call.folder / OUTPUT_FILE, _LONGEST_LINE)
+    for offset, line in islice(lines, _CLOSING_LINES):
+        read += len(line)
+        if has_turn and read > _CLOSING_BYTES:
+            return
+        event = Fields.parse(line)
+        has_turn = has_turn or event.text("type") in _TURNS
+        yield offset, event
+
+
+def _last_turn(events: Iterator[Fields]) -> Fields:
+    """A result closes the call only if nothing was said after it: background work can resume it."""
+    return next((event for event in events if event.text("type") in _TURNS), Fields(None))
+
+
+def _said(events: list[Fields]) -> list[str]:
+    """What the model itself said, in order. A subagent's words are not its answer."""
+    return [
+        entry.text
+        for event in reversed(events)
+        if event.text("type") == "assistant" and not event.text("parent_tool_use_id")
+        for entry in claude_stream.entries(event)
+        if isinstance(entry, Said)
+    ]
+
+
+def _message(call: Call, said: list[str]) -> str:
+    # A model often gives the document and then adds a remark in a message of its own.
+    return "\n\n".join(said if call.read_only else said[-1:])
+
+
+def _usage(result: Fields) -> Usage:
+    tokens = result.child("usage")
+    cost = result.number("total_cost_usd")
+    # After --resume the total includes the earlier calls, which are already counted.
+    if "model_usage_since_last_result" in result.values and not result.count("result_index"):
+        models = result.child("model_usage_since_last_result")
+        cost = sum(models.child(model).number("costUSD") or 0.0 for model in models.values)
+    return Usage(
+        input_tokens=tokens.count("input_tokens") + tokens.count("cache_creation_input_tokens"),
+        cached_tokens=tokens.count("cache_read_input_tokens"),
+        output_tokens=tokens.count("output_tokens"),
+        cost_usd=cost,
+    )
