@@ -9,7 +9,8 @@ import psutil
 
 _KILL_SECONDS = 2.0  # A process stuck in the kernel cannot be killed, and must not hang us too.
 _SCAN_ROUNDS = 5
-_EXEC_WAITS = 20
+_EXEC_WAITS = 50
+_IN_MOTION = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 
 
 class Family:
@@ -114,15 +115,19 @@ class Family:
         return parent in self._members or session in self._sessions
 
     def _is_tagged(self, process: psutil.Process) -> bool:
+        # In the middle of an exec the environment reads as empty. So that is believed only of a
+        # process that was already at rest before the read.
+        was_at_rest = False
         with suppress(psutil.Error, OSError):
             for _ in range(_EXEC_WAITS):
                 if environment := process.environ():
                     value = environment.get(self._tag)
                     return value is not None and self._value in (None, value)
-                # In the middle of an exec, the environment reads as empty.
-                if process.status() not in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP):
+                if was_at_rest:
                     break
-                time.sleep(0.001)
+                was_at_rest = process.status() not in _IN_MOTION
+                if not was_at_rest:
+                    time.sleep(0.001)
         return False
 
 

@@ -1,0 +1,22 @@
+import os
+
+import pytest
+
+from devloop_core.agents.protocol import PROMPT_FILE, Call
+
+
+@pytest.fixture
+def tree(tmp_path):
+    (tmp_path / "tree").mkdir()
+    return tmp_path / "tree"
+
+
+@pytest.fixture
+def make_call(tree, tmp_path_factory):
+    def make(role="developer", prompt="Do the step.", **changes):
+        folder = tmp_path_factory.mktemp("call")
+        (folder / PROMPT_FILE).write_text(prompt)
+        usual = {"env": dict(os.environ), "idle_seconds": 60, "call_seconds": 60}
+        return Call(role, tree, folder, **(usual | changes))
+
+    return make

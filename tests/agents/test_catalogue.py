@@ -1,0 +1,61 @@
+import pytest
+
+from devloop_core.agents.catalogue import detect_agents, make_agent, require
+from devloop_core.config.settings import Settings
+from devloop_core.errors import Problem
+
+SETTINGS = Settings(
+    agents={
+        "mine": {"kind": "command", "command": ["./my-agent"]},
+        "careful": {"kind": "claude", "model": "opus", "args": ["--effort", "high"]},
+    }
+)
+
+
+@pytest.fixture(autouse=True)
+def path(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    return tmp_path
+
+
+def test_configured_agents_come_first_and_missing_programs_not_at_all(path):
+    assert detect_agents(Settings()) == ()
+    assert detect_agents(SETTINGS) == ("mine",)
+    (path / "claude").touch(0o755)
+    assert detect_agents(SETTINGS) == ("mine", "careful", "claude")
+
+
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [("claude", None), ("claude/a/b", "a/b"), ("careful", "opus"), ("careful/haiku", "haiku")],
+)
+def test_a_name_may_choose_the_model(name, model):
+    agent = make_agent(name, SETTINGS)
+    assert (agent.format, agent.model) == ("claude", model)
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("cluade/opus", 'Did you mean "claude"'),
+        ("command", "Choose from mine, careful, claude"),
+        ("", "Choose from"),
+        ("mine/opus", "has no model"),
+    ],
+)
+def test_a_wrong_name_gets_advice(name, advice):
+    with pytest.raises(Problem, match=advice):
+        make_agent(name, SETTINGS)
+
+
+def test_a_missing_program_says_how_to_install_it(tree):
+    with pytest.raises(Problem, match="npm install"):
+        require("claude", SETTINGS, tree)
+
+
+def test_a_relative_command_must_be_executable_in_the_tree(tree):
+    (tree / "my-agent").touch(0o644)
+    with pytest.raises(Problem, match="not executable"):
+        require("mine", SETTINGS, tree)
+    (tree / "my-agent").chmod(0o755)
+    require("mine", SETTINGS, tree)

@@ -1,0 +1,74 @@
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import psutil
+import pytest
+
+from devloop_core.agents.guardian import Guardian, reap
+from tests.agents.watching import announced, is_gone, until
+
+RUNNER = """\
+import os, subprocess, sys, time
+from devloop_core.agents.guardian import Guardian
+with Guardian(sys.argv[1]) as guardian:
+    agent = "trap '' TERM; echo $$ > pid; exec sleep 60"
+    subprocess.Popen(["sh", "-c", agent], env=os.environ | guardian.env, start_new_session=True)
+    time.sleep(60)
+"""
+
+
+@pytest.fixture
+def token(tmp_path):
+    return str(tmp_path)
+
+
+@pytest.fixture
+def start(tree):
+    with ExitStack() as started:
+
+        def popen(argv, env):
+            child = subprocess.Popen(argv, cwd=tree, env=os.environ | env, start_new_session=True)
+            started.enter_context(child)
+            started.callback(child.kill)
+            return child
+
+        yield popen
+
+
+async def test_l6_killing_the_runner_ends_its_agents(start, tree, token):
+    (tree / "psutil.py").write_text("raise SystemExit('the repository shadowed a module')")
+    runner = start([sys.executable, "-P", "-c", RUNNER, token], {})
+    agent = await announced(tree / "pid")
+    runner.kill()
+    await until(lambda: is_gone(agent))
+
+
+async def test_a_late_watcher_spares_the_runner_that_resumed(start, tree, token):
+    runner = start([sys.executable, "-c", RUNNER, token], {})
+    old_agent = await announced(tree / "pid")
+    (watcher,) = (c.pid for c in psutil.Process(runner.pid).children() if c.pid != old_agent)
+    with Guardian(token) as resumed:
+        new_agent = start(["sleep", "60"], resumed.env)
+        runner.kill()
+        await until(lambda: is_gone(watcher))
+        assert is_gone(old_agent)
+        assert new_agent.poll() is None
+
+
+def test_reap_ends_the_leftovers_of_its_own_run_only(start, token):
+    leftover = start(["sleep", "60"], Guardian(token).env)
+    other = start(["sleep", "60"], Guardian(f"{token} other").env)
+    reap(token)
+    assert is_gone(leftover.pid)
+    assert other.poll() is None
+
+
+def test_leaving_ends_the_watcher_and_any_straggler(start, token):
+    before = set(psutil.Process().children())
+    with Guardian(token) as guardian:
+        (watcher,) = set(psutil.Process().children()) - before
+        straggler = start(["sleep", "60"], guardian.env)
+    assert is_gone(watcher.pid)
+    assert is_gone(straggler.pid)

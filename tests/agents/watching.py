@@ -1,0 +1,35 @@
+"""Waiting on real processes without guessing how long they take."""
+
+import asyncio
+import time
+
+import psutil
+
+
+async def until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        await asyncio.sleep(0.01)
+
+
+async def announced(path):
+    """The process that writes its pid to `path`."""
+    await until(lambda: path.exists() and path.read_text().endswith("\n"))
+    return int(path.read_text())
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+async def abort(task):
+    """Cancel the task, and return the seconds that it took to end."""
+    began = time.monotonic()
+    task.cancel()
+    await asyncio.wait([task])
+    assert task.cancelled()
+    return time.monotonic() - began
