@@ -1,5 +1,6 @@
 """The things that events and state are made of."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -21,6 +22,10 @@ class Finding:
     text: str
     file: str | None = None
     line: int | None = None
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line) if self.file and part)
+        return f"{place}: {self.text}" if place else self.text
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,3 +88,37 @@ class Rules:
     limits: Limits = Limits()
     review: bool = True
     tolerate_failing: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    kind: Literal["added", "modified", "deleted"]
+    path: str
+
+
+@dataclass(frozen=True, slots=True)
+class Concern:
+    """Something about a step's files that the analyst and the operator should not miss."""
+
+    kind: Literal["test-deleted", "test-skipped", "checks-edited", "check-rewrote", "left-out"]
+    path: str
+    detail: str
+
+
+Treatment = Literal["ask", "join", "keep"]
+"""What becomes of edits that are not an agent's: ask, join the step, or keep out of commits."""
+
+HoldReason = Literal[
+    "attempts", "agents", "iterations", "review", "cost", "hours", "edits", "overlap", "hook",
+    "branch",
+]  # fmt: skip
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """The first few names, for a sentence."""
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def counted(counts: dict[str, int], name: str, by: int = 1) -> dict[str, int]:
+    return counts | {name: counts.get(name, 0) + by}

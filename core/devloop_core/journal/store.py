@@ -1,0 +1,137 @@
+"""One run's events, in SQLite. Rows are only ever added."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, reduce
+from pathlib import Path
+
+from devloop_core import loop
+from devloop_core.errors import Problem
+from devloop_core.journal import codec
+from devloop_core.loop import reducer
+from devloop_core.loop.events import Event
+from devloop_core.loop.state import State
+from devloop_core.views.sentences import describe
+
+FORMAT = 1
+CHECKPOINT_EVERY = 500
+LAST = 2**62
+
+SCHEMA = f"""
+PRAGMA journal_mode = WAL;
+BEGIN;
+CREATE TABLE events (
+    seq INTEGER PRIMARY KEY,
+    type TEXT NOT NULL,
+    iteration INTEGER NOT NULL,
+    sentence TEXT NOT NULL,
+    data TEXT NOT NULL
+);
+CREATE INDEX events_by_iteration ON events (iteration);
+CREATE TABLE checkpoints (seq INTEGER PRIMARY KEY, reducer INTEGER NOT NULL, state TEXT NOT NULL);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+@cache
+def _reducer_id() -> int:
+    """A checkpoint is only a cached fold, so it is good only for the code that made it."""
+    sources = sorted(Path(loop.__file__).parent.glob("*.py"))
+    return zlib.crc32(b"".join(source.read_bytes() for source in sources))
+
+
+class Journal:
+    """Use one instance from one thread at a time. Any number may read while one writes."""
+
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        self._path = path
+        with self._reported():
+            self._db = sqlite3.connect(path, timeout=10, check_same_thread=False)
+            if create:
+                self._db.executescript(SCHEMA)
+            (found,) = self._db.execute("PRAGMA user_version").fetchone()
+        if found > FORMAT:
+            self.close()
+            raise Problem(
+                f"{path} has journal format {found}, and this version reads up to {FORMAT}.",
+                "Upgrade devloop-tui.",
+            )
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextmanager
+    def _reported(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise Problem(
+                f"The journal {self._path} cannot be used: {error}.",
+                "Check that the disk has room and the file is yours, then resume.",
+            ) from error
+
+    def append(self, state: State, events: Sequence[Event]) -> State:
+        """Store stamped events that follow `state`, all or none, and give the state after them."""
+        with self._reported(), self._db:
+            for event in events:
+                state = reducer.reduce(state, event)
+                sentence = describe(event).encode(errors="replace").decode()
+                # Planning and review belong to no iteration.
+                iteration = state.iteration if state.phase in _STEP_PHASES else 0
+                self._db.execute(
+                    "INSERT INTO events VALUES (?, ?, ?, ?, ?)",
+                    (event.seq, event.type, iteration, sentence, codec.encode(event)),
+                )
+                if event.seq % CHECKPOINT_EVERY == 0:
+                    self._db.execute(
+                        "INSERT INTO checkpoints VALUES (?, ?, ?)",
+                        (event.seq, _reducer_id(), codec.dumps(state)),
+                    )
+        return state
+
+    def state(self, at: int = LAST) -> State:
+        """The state after the event `at`."""
+        with self._reported():
+            row = self._db.execute(
+                "SELECT state FROM checkpoints WHERE seq <= ? AND reducer = ? ORDER BY seq DESC",
+                (at, _reducer_id()),
+            ).fetchone()
+        start = codec.loads(State, row[0]) if row else State()
+        return reduce(reducer.reduce, self.events(start.seq, at), start)
+
+    def events(self, after: int = 0, until: int = LAST) -> Iterator[Event]:
+        return self._events("seq > ? AND seq <= ?", after, until)
+
+    def event(self, seq: int) -> Event | None:
+        return next(self._events("seq = ?", seq), None)
+
+    def of_iteration(self, iteration: int, until: int = LAST) -> Iterator[Event]:
+        """Iteration 0 holds the events of planning and review."""
+        return self._events("iteration = ? AND seq <= ?", iteration, until)
+
+    def _events(self, where: str, *values: int) -> Iterator[Event]:
+        query = f"SELECT type, data FROM events WHERE {where} ORDER BY seq"
+        with self._reported():
+            for type_name, data in self._db.execute(query, values):
+                yield codec.decode(type_name, data)
+
+    def json_lines(self) -> Iterator[str]:
+        with self._reported():
+            yield from (
+                data for (data,) in self._db.execute("SELECT data FROM events ORDER BY seq")
+            )
+
+    def search(self, text: str, after: int = 0) -> list[int]:
+        """The ids of events whose name, sentence or fields hold the text, in any ASCII case."""
+        pattern = "%" + "".join(f"\\{c}" if c in "%_\\" else c for c in text) + "%"
+        query = """SELECT seq FROM events WHERE seq > :after
+            AND (sentence LIKE :pattern ESCAPE '\\' OR data LIKE :pattern ESCAPE '\\')"""
+        with self._reported():
+            rows = self._db.execute(query, {"after": after, "pattern": pattern})
+            return [seq for (seq,) in rows]
+
+
+_STEP_PHASES = ("development", "commit_message")

@@ -1,0 +1,55 @@
+"""What the operator can ask for. A command is an event like any other, once it is accepted."""
+
+from devloop_core.loop.events import Event
+from devloop_core.loop.values import Role, Treatment
+
+
+class Command(Event): ...
+
+
+class AbortRequested(Command):
+    """End what is running now, keep the files and hold."""
+
+
+class PauseRequested(Command):
+    """Hold once the current call or check has ended."""
+
+
+class ContinueRequested(Command):
+    """Release a hold, or end a wait. `edits` answers for files that were changed meanwhile."""
+
+    edits: Treatment = "ask"
+
+
+class RunResumed(ContinueRequested):
+    """A new process has taken the run over."""
+
+
+class RetryRequested(Command):
+    """Start the attempt again, or the planner's or reviewer's call."""
+
+    discard: bool = False
+    note: str = ""
+    agent: str | None = None
+
+
+class AgentChosen(Command):
+    role: Role
+    agent: str
+    now: bool = False
+
+
+class NoteAdded(Command):
+    note: str
+
+
+class FailuresTolerated(Command):
+    """Checks that failed at the baseline no longer have to pass."""
+
+
+class RunInterrupted(Command):
+    """The process is leaving: the operator quit, or a signal came."""
+
+
+class RunAborted(RunInterrupted):
+    """Ctrl+C in a headless run."""

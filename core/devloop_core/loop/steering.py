@@ -1,0 +1,100 @@
+"""The reducer's half for the operator's commands.
+
+A command can arrive while an effect runs, so it only sets flags; the policy acts on them once
+that effect has reported.
+"""
+
+from dataclasses import replace
+
+from devloop_core.loop import commands as c
+from devloop_core.loop.stages import IN_STEP, Stage
+from devloop_core.loop.state import Hold, State, Turn
+from devloop_core.loop.values import Role, Treatment
+
+
+def obey(s: State, command: c.Command) -> State:
+    match command:
+        case c.AbortRequested():
+            return replace(s, hold=Hold("paused"), cancelled=True, pausing=False)
+        case c.RunInterrupted():
+            hold = Hold("aborted" if isinstance(command, c.RunAborted) else "interrupted")
+            return replace(s, hold=hold, cancelled=True, pausing=False)
+        case c.PauseRequested():
+            return replace(s, pausing=True)
+        case c.RunResumed(edits):
+            return _release(replace(s, cancelled=True, stale=edits), edits)
+        case c.ContinueRequested(edits):
+            return _release(s, edits)
+        case c.RetryRequested(note=note, agent=agent):
+            if agent:
+                s = _choose(s, "developer" if s.stage in IN_STEP else s.role, agent)
+            s = _with_note(_release(s, "ask"), note)
+            return replace(s, retry=command, cancelled=True)
+        case c.AgentChosen(role, agent, now):
+            s = _choose(s, role, agent)
+            if role != s.role:
+                return s
+            if not now:
+                return replace(s, wait=None, stale=s.stale or "keep") if s.wait else s
+            cancelled = s.cancelled or (s.call is not None and s.call.agent != agent)
+            return replace(_release(s, "ask"), cancelled=cancelled)
+        case c.NoteAdded(note):
+            return _with_note(s, note)
+        case c.FailuresTolerated():
+            return replace(s, rules=replace(s.rules, tolerate_failing=True))
+    raise TypeError(f"{command.type} is not a command that the loop knows")
+
+
+def _with_note(s: State, note: str) -> State:
+    if not note.strip():
+        return s
+    # A prompt that is written but not yet sent is written again.
+    unsent = s.call is None and s.stage in (Stage.CLEAN_XML, Stage.DEVELOP)
+    return replace(s, notes=(*s.notes, note), stage=Stage.PROMPT if unsent else s.stage)
+
+
+def _choose(s: State, role: Role, agent: str) -> State:
+    """The operator's choice outranks whatever the run holds against that agent."""
+    roster = replace(
+        s.roster,
+        chosen=s.roster.chosen | {role: agent},
+        limited={name: until for name, until in s.roster.limited.items() if name != agent},
+        barred={name: why for name, why in s.roster.barred.items() if name != agent},
+    )
+    spent = tuple(each for each in s.turn.spent if (each.role, each.agent) != (role, agent))
+    attempts = s.turn.attempts
+    if role == "developer" and spent != s.turn.spent:
+        attempts = attempts | {agent: 0}
+    return replace(s, roster=roster, turn=replace(s.turn, spent=spent, attempts=attempts))
+
+
+def _release(s: State, edits: Treatment) -> State:
+    if s.wait:
+        s = replace(s, roster=replace(s.roster, limited={}), stale=s.stale or edits)
+    if s.hold:
+        s = replace(_fresh_budget(s, s.hold), stale=edits)
+        if s.hold and s.hold.reason == "overlap" and edits == "join":
+            overlap = set(s.tree.overlap)
+            protected = tuple(path for path in s.tree.protected if path not in overlap)
+            s = replace(s, tree=replace(s.tree, protected=protected))
+    return replace(s, hold=None, wait=None, pausing=False)
+
+
+def _fresh_budget(s: State, hold: Hold) -> State:
+    """Renew the limit that ran out, and only that one."""
+    marks = s.allowance
+    match hold.reason:
+        case "attempts":
+            return replace(s, turn=Turn(), roster=replace(s.roster, barred={}))
+        case "agents":
+            turn = replace(s.turn, spent=tuple(e for e in s.turn.spent if e.role != s.role))
+            return replace(s, turn=turn, roster=replace(s.roster, barred={}))
+        case "iterations":
+            marks = replace(marks, iteration=s.iteration)
+        case "review":
+            marks = replace(marks, review=s.review.passes)
+        case "cost":
+            marks = replace(marks, cost_usd=s.ledger.cost_usd)
+        case "hours":
+            marks = replace(marks, seconds=s.ledger.seconds)
+    return replace(s, allowance=marks)

@@ -1,0 +1,63 @@
+"""When `completed` counts, and what follows when an attempt falls short."""
+
+from devloop_core.loop import events as e
+from devloop_core.loop.state import Setback, State
+from devloop_core.loop.values import Finding, Step
+
+
+def changed(state: State) -> bool:
+    """Whether this step has changed anything, beyond what an earlier one deferred into it."""
+    return state.tree.digest != state.work.carried
+
+
+def defers(state: State, verdict: e.XmlValidated) -> bool:
+    return verdict.checks_deferred and state.iteration < len(state.steps)
+
+
+def objection(state: State, verdict: e.XmlValidated) -> str | None:
+    """Why a `completed` verdict is not earned, if it is not."""
+    if not changed(state) and not verdict.no_change_needed:
+        return "Nothing was changed."
+    if defers(state, verdict):
+        return None
+    failing = [result.command for result in state.checks if not result.passed]
+    if broken := [command for command in failing if command in state.passing]:
+        return f"A check that passed before now fails: {', '.join(broken)}"
+    if failing and state.iteration == len(state.steps) and not state.rules.tolerate_failing:
+        return f"On the last step every check must pass. Failing: {', '.join(failing)}"
+    return None
+
+
+def judge(state: State, verdict: e.XmlValidated) -> tuple[e.Event, ...]:
+    if state.attempt.setback:
+        return fall_short(state, state.attempt.setback)
+    if reason := objection(state, verdict):
+        return (e.ClaimRejected(state.iteration, reason),)
+    if state.work.context:
+        return (e.ContinuationSucceeded(state.iteration, state.work.continuations),)
+    return (e.IterationCompleted(state.iteration, output_valid=True),)
+
+
+def fall_short(state: State, setback: Setback) -> tuple[e.Event, ...]:
+    n = state.iteration
+    outcome: e.Event
+    if state.turn.attempts.get(state.attempt.developer, 0) > state.rules.limits.continuations:
+        outcome = e.ContinuationBudgetExhausted(n, state.work.attempts, setback.status)
+    else:
+        outcome = e.ContinuationTriggered(
+            n, setback.status, setback.summary, setback.files_changed, setback.next_steps
+        )
+    if state.tree.digest != state.work.last_digest:
+        return (outcome,)
+    how = "leave the same diff" if changed(state) else "change nothing"
+    return (e.StuckDetected(n, f"attempts in a row {how}."), outcome)
+
+
+def commit_message(state: State, verdict: e.XmlValidated) -> e.CommitMessagePrepared:
+    subject = verdict.commit_subject or state.step.title
+    return e.CommitMessagePrepared(state.iteration, " ".join(subject.split()), verdict.summary)
+
+
+def fixing_step(findings: tuple[Finding, ...]) -> Step:
+    title = f"Fix {len(findings)} review findings" if findings[1:] else "Fix a review finding"
+    return Step(title, "\n".join(f"- {finding}" for finding in findings))

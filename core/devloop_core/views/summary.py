@@ -1,0 +1,132 @@
+"""Where a run stands: for `status`, the exit code and the words left in the terminal."""
+
+import shlex
+
+from devloop_core.loop.stages import IN_STEP, Stage
+from devloop_core.loop.state import Ledger, State, Status
+from devloop_core.loop.values import listed
+from devloop_core.views.text import duration, moment, one_line, plain, plural
+
+EXIT_CODES: dict[Status, int] = {"done": 0, "failed": 1, "needs_operator": 3}
+STOPPED = 130
+
+
+def exit_code(state: State) -> int:
+    return EXIT_CODES.get(state.status, STOPPED)
+
+
+def outcome(state: State) -> str:
+    if state.status == "done" and state.unchecked:
+        return "done, unchecked"
+    return "needs you" if state.status == "needs_operator" else state.status
+
+
+def cost(ledger: Ledger) -> str:
+    """Empty when nothing is known: an unknown price is not zero."""
+    if not ledger.cost_usd:
+        return ""
+    sign = "≥" if ledger.unpriced_calls else "~" if ledger.estimated else ""
+    return f"{sign}${ledger.cost_usd:.2f}"
+
+
+def attempt_number(state: State) -> int:
+    """The attempt that is under way or was the last, counted over the whole step."""
+    ahead = state.stage in (Stage.CONTEXT, Stage.PROMPT, Stage.CLEAN_XML, Stage.DEVELOP)
+    return state.work.attempts + ahead
+
+
+def attempts_allowed(state: State) -> int:
+    """The number of the last attempt that the current developer's budget allows."""
+    used = state.turn.attempts.get(state.roster.current.get("developer", ""), 0)
+    return max(
+        attempt_number(state), state.work.attempts - used + state.rules.limits.continuations + 1
+    )
+
+
+def position(state: State) -> str:
+    if state.phase == "planning":
+        return "planning"
+    if state.phase == "review":
+        return "review"
+    if state.phase == "done":
+        return plural(len(state.steps), "step")
+    return f"step {max(1, state.iteration)} of {len(state.steps)}"
+
+
+def activity(state: State) -> str:
+    """What a run that is not held is busy with."""
+    if state.wait:
+        why = "is limited" if state.wait.reason == "limited" else "failed"
+        return f"{state.wait.agent} {why}; next try at {moment(state.wait.until, state.time)}"
+    if state.call:
+        verb = {"planner": "planning", "developer": "developing", "analyst": "analysing"}
+        return f"{state.call.agent} is {verb.get(state.call.role, 'reviewing')}"
+    if state.stage in (Stage.BASELINE, Stage.CHECK, Stage.RECHECK):
+        return "running the checks"
+    return "committing" if state.phase == "commit_message" else "preparing"
+
+
+def status_fields(state: State) -> dict[str, object]:
+    hold = state.hold
+    return {
+        "run": state.run.run,
+        "state": state.status,
+        "iteration": state.iteration,
+        "steps": len(state.steps),
+        "phase": state.phase,
+        "attempt": attempt_number(state),
+        "title": state.run.title,
+        "branch": state.tree.branch,
+        "commits": [commit.commit for commit in state.commits],
+        "unchecked": state.status == "done" and state.unchecked,
+        "uncommitted": [change.path for change in state.tree.changes],
+        "reason": hold.reason if hold else None,
+        "message": (hold.message or None) if hold else None,
+        "remedy": (hold.remedy or None) if hold else None,
+        "waiting_until": state.wait.until if state.status == "waiting" and state.wait else None,
+        "seconds": round(state.ledger.seconds, 3),
+        "cost_usd": state.ledger.cost_usd or None,
+        "seq": state.seq,
+    }
+
+
+def summary(state: State) -> str:
+    facts = [position(state), duration(state.ledger.seconds), cost(state.ledger)]
+    lines = [
+        f"Run {state.run.run}: {outcome(state)} · {' · '.join(filter(None, facts))}",
+        f"  Task     {one_line(state.run.title)}",
+        f"  Branch   {state.tree.branch}",
+    ]
+    commits = state.commits
+    if commits[:-10]:
+        lines.append(f"  Commit   … {len(commits) - 10} earlier")
+    lines += [f"  Commit   {c.commit[:7]} {one_line(c.subject)}" for c in commits[-10:]]
+    lines += [f"  Minor    {one_line(str(finding), 400)}" for finding in state.review.minor]
+    lines += [f"  Note     {one_line(note, 400)}" for note in _caveats(state)]
+    if state.hold and state.hold.message:
+        lines += [f"  Why      {state.hold.message}", f"  Remedy   {state.hold.remedy}"]
+    elif state.status in ("running", "waiting"):
+        lines.append(f"  Now      {activity(state)}")
+    if commits:
+        since = f"{state.tree.origin[:7]}.." if state.tree.origin else ""
+        lines.append(f"  Review   git log -p {shlex.quote(since + state.tree.branch)}")
+    if state.hold:
+        joining = " [--include-changes]" if state.hold.reason in ("edits", "overlap") else ""
+        lines.append(f"  Resume   devloop-tui resume {state.run.run}{joining}")
+    return plain("\n".join(lines))
+
+
+def _caveats(state: State) -> list[str]:
+    notes = []
+    if state.status == "done" and not state.checks:
+        notes.append("No check was run. Name one with --check.")
+    elif state.status == "done" and state.unchecked:
+        failing = [result.command for result in state.checks if not result.passed]
+        notes.append(f"Tolerated, and still failing: {listed(failing)}")
+    if state.commits and state.tree.protected:
+        notes.append(f"Verified with uncommitted files present: {listed(state.tree.protected)}")
+    notes += [f"{concern.path}: {concern.detail}" for concern in state.concerns[:10]]
+    if state.tree.changes and state.stage in IN_STEP:
+        paths = [change.path for change in state.tree.changes]
+        notes.append(f"Unfinished work is in the tree, uncommitted: {listed(paths)}")
+    return notes

@@ -1,0 +1,1 @@
+"""The work tree: git snapshots, commits and checks."""
