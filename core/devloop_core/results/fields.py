@@ -8,13 +8,15 @@ from devloop_core.results.markup import COMMENT, FLAGS, Scanner, canonical, spel
 from devloop_core.results.outline import Node
 from devloop_core.results.remarks import Remarks, quote
 
+Synonyms = dict[str, tuple[str, ...]]
+
 # Only words with one meaning. "ok", "blocked" and "medium" have more, so the agent is asked again.
-STATUSES = {
+STATUSES: Synonyms = {
     "completed": ("complete", "done", "finished", "success", "successful", "succeeded"),
     "partial": ("incomplete", "unfinished", "in progress", "partially completed", "partially done"),
     "failed": ("fail", "failure", "unsuccessful"),
 }
-SEVERITIES = {
+SEVERITIES: Synonyms = {
     "major": ("critical", "blocker", "blocking", "high", "severe"),
     "minor": ("low", "nit", "nitpick", "trivial", "suggestion"),
 }
@@ -73,7 +75,7 @@ def keyword(node: Node, remarks: Remarks) -> str:
     return " ".join([*words, text_between(position, node.end, remarks)]).strip()
 
 
-def choice(word: str, synonyms: dict[str, tuple[str, ...]], at: int, remarks: Remarks) -> str:
+def choice(word: str, synonyms: Synonyms, at: int, remarks: Remarks) -> str:
     """The proper word for this one, or else the word itself, for the schema to refuse."""
     plain = _plain(word)
     for proper, others in synonyms.items():

@@ -4,11 +4,21 @@ import re
 from dataclasses import dataclass
 
 from devloop_core.results.documents import Document, elements_of
-from devloop_core.results.markup import CDATA, COMMENT, FLAGS, Scanner, Tag, lead, spellings
+from devloop_core.results.markup import (
+    CDATA,
+    COMMENT,
+    FLAGS,
+    Scanner,
+    Tag,
+    canonical,
+    lead,
+    spellings,
+)
 
 _THEN_ELEMENT = re.compile(r"\s*+<[a-z!]", FLAGS)
 _THEN_NOTHING = re.compile(r"\s*+<?\Z")
 _THEN_LINE_END = re.compile(r"[ \t\r`]*+(?:\n|\Z)")
+_HALF_A_TAG = re.compile(r"<([a-z_-]++)\s*+\Z", FLAGS)
 _REST_OF_CODE = re.compile(r"[^`\n]*+`")
 
 
@@ -27,7 +37,13 @@ def defuse(text: str, document: Document) -> str:
 
 def locate(text: str, document: Document) -> Span | None:
     """The last document that is not merely quoted, inside another one or in a sentence."""
-    return _Search(text, document).last()
+    span = _Search(text, document).last()
+    if span and not span.closing:
+        return span
+    half = _HALF_A_TAG.match(text, text.rfind("<"))
+    if half and document.startswith(canonical(half[1])) and not lead(text, half.start()):
+        return Span(Tag(document, *half.span()))
+    return span
 
 
 class _Search:
@@ -35,7 +51,7 @@ class _Search:
         self._text = text
         self._root = spellings(document)
         self._root_tag = re.compile(rf"<(/?){self._root}", FLAGS)
-        self._child_end = re.compile(rf"</{spellings(*elements_of(document))}", FLAGS)
+        self._child_end = re.compile(rf"</{spellings(*elements_of(document))}(?!>`)", FLAGS)
         self._scanner = Scanner(text, 0, len(text), self._root)
         self._open: list[Tag] = []
         self._closed_at = 0
