@@ -2,7 +2,7 @@
 
 from typing import ClassVar, Literal
 
-StreamReason = Literal["login", "billing", "permissions", "other"]
+StreamReason = Literal["login", "billing", "permissions", "exit", "other"]
 
 
 class Problem(Exception):
@@ -132,6 +132,7 @@ class StreamError(_Caused):
         "login": "Log in, or set a valid API key.",
         "billing": "Add credit or raise the spending limit with the provider.",
         "permissions": "Allow the agent to edit files and run commands in its own settings.",
+        "exit": "Run the agent's command by hand to see why, or switch to another agent.",
         "other": "Read the agent's output, then retry or switch to another agent.",
     }
 

@@ -105,7 +105,7 @@ class Program(ABC):
                 ending = f"was ended by {signal.Signals(-exit.code).name}"
         complaint = last_text(call.folder / ERRORS_FILE, _COMPLAINT_BYTES).strip()
         sentence = " ".join(filter(None, [self.command[0], ending, circumstance]))
-        return StreamError(f"{sentence}: {complaint}" if complaint else f"{sentence}.")
+        return StreamError(f"{sentence}: {complaint}" if complaint else f"{sentence}.", "exit")
 
     def _reply(self, call: Call, exit: Exit) -> Reply:
         reply = self.conclude(call, exit)

@@ -1,6 +1,8 @@
 """Events and state as JSON."""
 
 import json
+import re
+from collections.abc import Callable
 from dataclasses import fields
 from functools import cache
 from typing import Any, TypeVar
@@ -13,9 +15,10 @@ from devloop_core.loop.events import EVENT_TYPES, Event
 T = TypeVar("T")
 
 
-@cache
-def _adapter(kind: type[Any]) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+_adapter: Callable[..., TypeAdapter[Any]] = cache(TypeAdapter)
+# JSON allows these raw. But terminals act on them, readers split lines at them, or they are not
+# UTF-8: a file name in another encoding holds lone surrogates.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def _members(value: Any) -> dict[str, Any]:
@@ -24,8 +27,7 @@ def _members(value: Any) -> dict[str, Any]:
 
 def dumps(value: object) -> str:
     text = json.dumps(value, default=_members, ensure_ascii=False)
-    # A file name that is not UTF-8 holds lone surrogates. This spells them as JSON escapes.
-    return text.encode(errors="backslashreplace").decode()
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def loads(kind: type[T], text: str) -> T:

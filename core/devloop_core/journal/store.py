@@ -78,12 +78,11 @@ class Journal:
         with self._reported(), self._db:
             for event in events:
                 state = reducer.reduce(state, event)
-                sentence = describe(event).encode(errors="replace").decode()
                 # Planning and review belong to no iteration.
                 iteration = state.iteration if state.phase in _STEP_PHASES else 0
                 self._db.execute(
                     "INSERT INTO events VALUES (?, ?, ?, ?, ?)",
-                    (event.seq, event.type, iteration, sentence, codec.encode(event)),
+                    (event.seq, event.type, iteration, describe(event), codec.encode(event)),
                 )
                 if event.seq % CHECKPOINT_EVERY == 0:
                     self._db.execute(

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from devloop_core.loop import events as e
-from devloop_core.loop.values import Remark
+from devloop_core.loop.values import Finding, Remark
 from devloop_core.views.sentences import Tone, describe
 
 
@@ -35,6 +35,7 @@ class AttemptView:
     snapshot: e.SnapshotTaken | None = None
     checks: e.ChecksRun | None = None
     verdict: e.XmlValidated | None = None
+    findings: tuple[Finding, ...] | None = None
     validations: list[Validation] = field(default_factory=list)
 
     @property
@@ -76,6 +77,8 @@ def _note(view: AttemptView, event: e.Event) -> None:
             view.validations.append(Validation(latest.call, latest.agent, repairs=event.repairs))
             if isinstance(event, e.XmlValidated):
                 view.verdict = event
+            elif isinstance(event, e.ReviewValidated):
+                view.findings = event.findings
     if ending := _ending(view, event):
         view.outcome, view.tone = ending
         view.why = describe(event)

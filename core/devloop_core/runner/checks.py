@@ -1,0 +1,58 @@
+"""Running the project's checks, and noting what they and the step did to the files."""
+
+import asyncio
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from devloop_core.loop import effects as fx
+from devloop_core.loop import events as e
+from devloop_core.loop.state import Tree
+from devloop_core.loop.values import CheckResult, Concern, Role
+from devloop_core.runner.stopping import unless_stopped
+from devloop_core.runner.variables import variables
+from devloop_core.workspace.concerns import concerns_of
+from devloop_core.workspace.parts import Workspace
+
+
+class Checker:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.logs: tuple[tuple[str, Path], ...] = ()
+
+    async def run(self, effect: fx.RunChecks, stop: asyncio.Event) -> list[e.Event]:
+        tracker = self._workspace.tracker
+        if not effect.commands:
+            return [e.ChecksRun(effect.iteration, (), self._concerns(effect.tree, ()))]
+        results = await unless_stopped(self._run_all(effect), stop)
+        snapshot = tracker.after_tools(effect.tree, "checks")
+        if results is None:
+            return [snapshot]
+        rewritten = tuple(
+            Concern("check-rewrote", path, "changed while the checks ran")
+            for path in snapshot.touched
+        )
+        concerns = self._concerns(effect.tree, effect.commands) + rewritten
+        return [e.ChecksRun(effect.iteration, results, concerns), snapshot]
+
+    def _concerns(self, tree: Tree, commands: tuple[str, ...]) -> tuple[Concern, ...]:
+        workspace = self._workspace
+        return (*concerns_of(workspace.git, tree, commands), *workspace.tracker.left_out)
+
+    async def _run_all(self, effect: fx.RunChecks) -> tuple[CheckResult, ...]:
+        shell = self._workspace.shell
+        results = []
+        try:
+            with TemporaryDirectory(prefix="devloop-") as outbox:
+                role: Role = "developer" if effect.iteration else "planner"
+                env = variables(role, effect.iteration, Path(outbox, "result.xml"))
+                for number, command in enumerate(effect.commands, 1):
+                    log = f"checks/{effect.id}-{number}.log"
+                    self.logs += ((command, shell.folder / log),)
+                    # CI makes test runners run once, instead of watching for changes.
+                    argv = ["/bin/sh", "-c", command]
+                    ended = await shell.run(argv, log, effect.seconds, {"CI": "true", **env})
+                    timed_out = ended.ended_by is not None
+                    results.append(CheckResult(command, ended.code, ended.seconds, log, timed_out))
+        finally:
+            self.logs = ()
+        return tuple(results)

@@ -1,0 +1,143 @@
+"""The one place where state changes: effect, events, journal, and round again."""
+
+import asyncio
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+from pathlib import Path
+from queue import SimpleQueue
+
+from devloop_core.agents.guardian import Guardian, reap
+from devloop_core.errors import Problem
+from devloop_core.journal.runs import StoredRun
+from devloop_core.loop import effects as fx
+from devloop_core.loop import policy
+from devloop_core.loop.commands import Command, RunInterrupted
+from devloop_core.loop.events import Event, RunFailed
+from devloop_core.loop.state import State
+from devloop_core.runner.performer import Performer
+from devloop_core.runner.setup import Setup
+from devloop_core.runner.watch import FileWatch
+from devloop_core.workspace.repository import Repository
+
+
+class Runner:
+    """Owns a run until `drive` returns. All its other methods are safe from any thread."""
+
+    def __init__(
+        self,
+        repository: Repository,
+        run: StoredRun,
+        setup: Setup,
+        agents: tuple[str, ...],
+        locks: ExitStack,
+    ) -> None:
+        self.root = repository.root
+        self.run = run
+        self.agents = agents
+        self._repository = repository
+        self._setup = setup
+        self._held = locks
+        self._journal = locks.enter_context(closing(run.journal()))
+        self.state = self._journal.state()
+        self._commands: SimpleQueue[Command] = SimpleQueue()
+        self._listeners: list[Callable[[], object]] = []
+        self._watch = FileWatch(repository.root, self._notify)
+        self._performer: Performer | None = None
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._woken = asyncio.Event()
+        self._leaving = False
+
+    def subscribe(self, listener: Callable[[], object]) -> None:
+        """It is called from the runner's threads when the state or the touched files change."""
+        self._listeners.append(listener)
+
+    def touched_files(self) -> tuple[str, ...]:
+        """What has changed in the tree during the current call, the latest last."""
+        return self._watch.paths()
+
+    def check_logs(self) -> tuple[tuple[str, Path], ...]:
+        """The checks of the round in progress that have begun, and where each one writes."""
+        return self._performer.checker.logs if self._performer else ()
+
+    def send(self, command: Command) -> None:
+        self._commands.put(command)
+        if self._loop:
+            with suppress(RuntimeError):  # The loop has closed: the run is no longer ours.
+                self._loop.call_soon_threadsafe(self._woken.set)
+
+    def leave(self, reason: RunInterrupted | None = None) -> None:
+        """Stop what is running, and have `drive` return with the run resumable."""
+        self.send(reason or RunInterrupted())
+
+    def drive(self, stay: bool = False) -> State:
+        """Block until the run is done or left, or, unless `stay`, until it is held."""
+        with self._held:
+            reap(self._setup.token)
+            with Guardian(self._setup.token) as guardian, self._watch:
+                self._performer = Performer(
+                    self._repository, self.run, self._setup, guardian.env, self._watch
+                )
+                asyncio.run(self._drive(self._performer, stay))
+        return self.state
+
+    async def _drive(self, performer: Performer, stay: bool) -> None:
+        self._loop = asyncio.get_running_loop()
+        while True:
+            self._take_commands()
+            effect = policy.next_effect(self.state)
+            if isinstance(effect, fx.Decide):
+                self._record(effect.events)
+            elif effect:
+                self._record(await self._perform(performer, effect))
+            elif self._leaving or not stay or self.state.status == "done":
+                return
+            else:
+                await self._woken.wait()
+
+    async def _perform(self, performer: Performer, effect: fx.Effect) -> Sequence[Event]:
+        stop = asyncio.Event()
+        work = asyncio.create_task(performer.perform(effect, stop))
+        work.add_done_callback(lambda _: self._woken.set())
+        try:
+            while not work.done():
+                await self._woken.wait()
+                if work.done():
+                    break
+                self._take_commands()
+                if self._leaving or not policy.still_wanted(effect, self.state):
+                    stop.set()
+        finally:
+            stop.set()
+            await asyncio.wait([work])
+        try:
+            return work.result()
+        except Problem as problem:
+            return [RunFailed(problem.cause, problem.remedy)]
+        except OSError as error:
+            return [RunFailed(f"{error}.", "Check the disk's space and permissions, and go on.")]
+        except Exception as error:
+            report = self.run.folder / "fault.txt"
+            report.write_text(traceback.format_exc())
+            return [RunFailed(f"A fault in devloop-tui: {error!r}.", f"Please report {report}.")]
+
+    def _take_commands(self) -> None:
+        self._woken.clear()
+        while not self._commands.empty():
+            command = self._commands.get()
+            if not self._leaving and self.state.accepts(type(command)):
+                self._record([command])
+            self._leaving = self._leaving or isinstance(command, RunInterrupted)
+
+    def _record(self, events: Sequence[Event]) -> None:
+        if events:
+            now, first = time.time(), self.state.seq + 1
+            stamped = [replace(event, seq=seq, time=now) for seq, event in enumerate(events, first)]
+            self.state = self._journal.append(self.state, stamped)
+            self._notify()
+
+    def _notify(self) -> None:
+        for listener in self._listeners:
+            listener()

@@ -1,0 +1,216 @@
+"""From a folder and a task to a Runner: what would happen, then making it happen."""
+
+import os
+import secrets
+import time
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from devloop_core.agents import catalogue
+from devloop_core.config import loading
+from devloop_core.config.settings import Settings
+from devloop_core.config.trust import Untrusted
+from devloop_core.errors import Problem
+from devloop_core.journal.runs import JOURNAL_FILE, Runs, StoredRun, is_locked, try_lock
+from devloop_core.journal.store import Journal
+from devloop_core.loop.commands import RunResumed
+from devloop_core.loop.events import RunStarted
+from devloop_core.loop.state import State
+from devloop_core.loop.values import ROLES, Role, Rules, Treatment
+from devloop_core.runner.engine import Runner
+from devloop_core.runner.options import Options
+from devloop_core.runner.prompting import check_templates
+from devloop_core.runner.setup import Setup
+from devloop_core.tasks import Task, slug
+from devloop_core.workspace.detect import detect_checks
+from devloop_core.workspace.repository import Repository, free_branch
+
+
+@dataclass(frozen=True)
+class Survey:
+    """How a run would start here. `obstacle` says why it cannot."""
+
+    repository: Repository
+    options: Options
+    loaded: loading.Loaded
+    current_branch: str | None
+    branches: frozenset[str]
+    agents: tuple[str, ...]
+    chains: dict[Role, tuple[str, ...]]
+    checks: tuple[str, ...]
+    dirty: tuple[str, ...]
+    unfinished: State | None
+    obstacle: Problem | None = None
+
+    @property
+    def root(self) -> Path:
+        return self.repository.root
+
+    @property
+    def untrusted(self) -> Untrusted | None:
+        return self.loaded.untrusted
+
+    def branch_for(self, title: str) -> str:
+        if not self.options.branch and self.current_branch:
+            return self.current_branch
+        return free_branch(slug(title), self.branches)
+
+
+def survey(cwd: Path, options: Options) -> Survey:
+    """Changes nothing. Raises a Problem outside a repository, or for a broken configuration."""
+    repository = Repository.find(cwd)
+    loaded = loading.load(repository.root, options.config)
+    check_templates(loaded.templates)
+    settings = loaded.settings
+    usable = catalogue.detect_agents(settings)
+    chains = _chains(settings, options, usable)
+    checks = options.checks or settings.checks
+    found = Survey(
+        repository,
+        options,
+        loaded,
+        current_branch=repository.branch(),
+        branches=repository.branches(),
+        agents=_on_offer(chains, usable),
+        chains=chains,
+        checks=detect_checks(repository.root) if checks is None else checks,
+        dirty=repository.uncommitted(),
+        unfinished=_unfinished(repository),
+    )
+    try:
+        _require_ready(found)
+    except Problem as problem:
+        return replace(found, obstacle=problem)
+    return found
+
+
+def _chains(
+    settings: Settings, options: Options, usable: tuple[str, ...]
+) -> dict[Role, tuple[str, ...]]:
+    developer = options.agents or settings.roles.developer or usable
+    named = settings.roles.model_dump() | {"developer": developer}
+    return {role: tuple(dict.fromkeys(named[role] or developer)) for role in ROLES}
+
+
+def _on_offer(chains: dict[Role, tuple[str, ...]], usable: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(
+        dict.fromkeys((*chains["developer"], *(n for c in chains.values() for n in c), *usable))
+    )
+
+
+def _place(repository: Repository) -> Path:
+    return Path(os.path.relpath(repository.git_dir, repository.common_dir))
+
+
+def _unfinished(repository: Repository) -> State | None:
+    for run in Runs(repository.common_dir).all():
+        if Setup.of(run).git_dir == _place(repository):
+            state = run.state()
+            return state if state.hold and not is_locked(run.lock) else None
+    return None
+
+
+def _require_ready(found: Survey) -> None:
+    if found.untrusted:
+        raise Problem(
+            f"{found.untrusted.path} can run commands, and you have not trusted this content.",
+            "Read it, then trust it on the start screen or pass --config devloop.toml.",
+        )
+    if is_locked(found.repository.lock):
+        raise _busy()
+    if not found.chains["developer"]:
+        raise Problem(
+            "No coding agent was found.",
+            "Install Claude Code (npm install -g @anthropic-ai/claude-code), "
+            "or define an agent under [agents] in devloop.toml.",
+        )
+    for name in dict.fromkeys(name for chain in found.chains.values() for name in chain):
+        catalogue.require(name, found.loaded.settings, found.root)
+    found.repository.require_ready()
+    if not found.options.branch and not found.current_branch:
+        raise Problem(
+            "HEAD is detached, so there is no branch to stay on.", "Leave out --no-branch."
+        )
+
+
+def _busy() -> Problem:
+    return Problem(
+        "Another run is working in this tree.",
+        "Wait for it or quit it; `devloop-tui status` shows where it is.",
+    )
+
+
+def _take(lock: Path, held: ExitStack) -> None:
+    file = try_lock(lock)
+    if file is None:
+        raise _busy()
+    held.enter_context(file)
+
+
+def start(found: Survey, task: Task) -> Runner:
+    """Records a new run. The work tree is first touched by `Runner.drive`."""
+    if found.obstacle:
+        raise found.obstacle
+    repository, settings, options = found.repository, found.loaded.settings, found.options
+    # The start screen may have been open for a long time.
+    found = replace(found, current_branch=repository.branch(), branches=repository.branches())
+    rules = Rules(
+        found.chains,
+        found.checks,
+        settings.limits,
+        review=settings.review and options.review,
+        tolerate_failing=options.tolerate_failing,
+    )
+    with ExitStack() as held:
+        _take(repository.lock, held)
+        run = Runs(repository.common_dir).create()
+        _take(run.lock, held)
+        setup = Setup(
+            git_dir=_place(repository),
+            token=secrets.token_hex(8),
+            settings=settings,
+            templates=found.loaded.templates,
+        )
+        setup.save(run)
+        first = RunStarted(
+            run.id,
+            task.title,
+            task.text,
+            rules,
+            found.branch_for(task.title),
+            task.steps,
+            options.include_changes,
+            seq=1,
+            time=time.time(),
+        )
+        _create_journal(run, first)
+        return Runner(repository, run, setup, found.agents, held.pop_all())
+
+
+def _create_journal(run: StoredRun, first: RunStarted) -> None:
+    # Built aside, so that no reader and no crash ever finds a run without its first event.
+    draft = run.folder / "draft.db"
+    with closing(Journal(draft, create=True)) as journal:
+        journal.append(State(), [first])
+    draft.rename(run.folder / JOURNAL_FILE)
+
+
+def resume(cwd: Path, run_id: str | None, edits: Treatment = "ask") -> Runner:
+    """Takes over a stored run, the latest by default. `edits` is for files changed meanwhile."""
+    repository = Repository.find(cwd)
+    run = Runs(repository.common_dir).find(run_id)
+    setup = Setup.of(run)
+    if setup.git_dir != _place(repository):
+        raise Problem(
+            f"Run {run.id} belongs to another work tree.",
+            "Resume it there; `git worktree list` shows them.",
+        )
+    with ExitStack() as held:
+        _take(repository.lock, held)
+        _take(run.lock, held)
+        usable = catalogue.detect_agents(setup.settings)
+        agents = _on_offer(run.state().rules.chains, usable)
+        runner = Runner(repository, run, setup, agents, held.pop_all())
+    runner.send(RunResumed(edits))
+    return runner

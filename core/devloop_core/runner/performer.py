@@ -1,0 +1,111 @@
+"""Hands each effect to the part that performs it."""
+
+import asyncio
+import time
+from collections.abc import Mapping, Sequence
+
+from devloop_core.journal.runs import StoredRun
+from devloop_core.loop import effects as fx
+from devloop_core.loop import events as e
+from devloop_core.runner import answers
+from devloop_core.runner.calls import Caller
+from devloop_core.runner.checks import Checker
+from devloop_core.runner.prompting import Prompter, plan_markdown
+from devloop_core.runner.scratch import CONTINUATION_FILE, PLAN_FILE, RESULT_FILE, Scratch
+from devloop_core.runner.setup import Setup
+from devloop_core.runner.stopping import unless_stopped
+from devloop_core.runner.watch import FileWatch
+from devloop_core.workspace.git import Git, environment
+from devloop_core.workspace.parts import Workspace
+from devloop_core.workspace.repository import Repository
+
+_LONGEST_NAP = 5.0
+
+
+class Performer:
+    def __init__(
+        self,
+        repository: Repository,
+        run: StoredRun,
+        setup: Setup,
+        tags: Mapping[str, str],
+        watch: FileWatch,
+    ) -> None:
+        self._run = run
+        self._scratch = Scratch(repository.root)
+        git = Git(repository.root, {**environment(), **tags})
+        self._workspace = Workspace(repository, git, run.folder)
+        self._prompter = Prompter(setup.templates, run, self._workspace, self._scratch)
+        self._caller = Caller(run, setup, self._workspace, self._prompter, watch)
+        self.checker = Checker(self._workspace)
+
+    async def perform(self, effect: fx.Effect, stop: asyncio.Event) -> Sequence[e.Event]:
+        """What came of it. Once `stop` is set, long work ends early and reports what it left."""
+        tracker, committer = self._workspace.tracker, self._workspace.committer
+        match effect:
+            case fx.InvokeAgent():
+                return await self._caller.invoke(effect, stop)
+            case fx.RunChecks():
+                return await self.checker.run(effect, stop)
+            case fx.Wait(until):
+                return await unless_stopped(_wait(until), stop) or []
+            case fx.PrepareCommit(tree=tree):
+                events = await unless_stopped(committer.prepare(effect), stop)
+                return events or [tracker.after_tools(tree, "hook")]
+            case fx.PublishCommit():
+                outcome = committer.publish(effect)
+                if isinstance(outcome, e.Committed):
+                    await unless_stopped(committer.announce(effect), stop)
+                return [outcome]
+            case fx.PrepareWorkspace(branch, include_changes):
+                return tracker.prepare(branch, include_changes)
+            case fx.InspectTree(tree, edits):
+                return tracker.inspect(tree, edits)
+            case fx.DiscardEdits(iteration, tree, paths, source):
+                return tracker.discard(iteration, tree, paths, source)
+            case _:
+                return [self._with_files(effect)]
+
+    def _with_files(self, effect: fx.Effect) -> e.Event:
+        scratch = self._scratch
+        match effect:
+            case fx.BeginCall():
+                return self._caller.begin(effect)
+            case fx.ReadPlan(call, attempt):
+                return answers.read_plan(self._run.call(call), attempt)
+            case fx.ReadReview(call, attempt):
+                return answers.read_review(self._run.call(call), attempt)
+            case fx.WritePlan(title, steps):
+                scratch.write(PLAN_FILE, plan_markdown(title, steps))
+                return e.PlanWritten()
+            case fx.PrepareDevelopmentContext(title, brief):
+                # An agent may have removed or edited it.
+                scratch.write(PLAN_FILE, plan_markdown(title, brief.steps))
+                return e.ContextPrepared(brief.iteration)
+            case fx.PrepareDevelopmentPrompt(call, brief):
+                self._prompter.write("developer", call, brief)
+                return e.PromptPrepared(brief.iteration, len(brief.notes))
+            case fx.CleanDevelopmentXml(iteration):
+                scratch.remove(RESULT_FILE)
+                return e.XmlCleaned(iteration)
+            case fx.ExtractDevelopmentXml():
+                return answers.extract(self._run.call(effect.call), effect, scratch)
+            case fx.ValidateDevelopmentXml():
+                return answers.validate(self._run.call(effect.call), effect)
+            case fx.ArchiveDevelopmentXml(iteration, call):
+                answers.archive(self._run.call(call))
+                return e.XmlArchived(iteration)
+            case fx.WriteContinuationContext(attempt, brief):
+                scratch.write(CONTINUATION_FILE, self._prompter.continuation(brief))
+                return e.ContinuationContextWritten(brief.iteration, attempt)
+            case fx.CleanupContinuationContext():
+                scratch.remove(CONTINUATION_FILE)
+                return e.ContinuationContextCleaned()
+        raise TypeError(f"Nothing performs {type(effect).__name__}")
+
+
+async def _wait(until: float) -> list[e.Event]:
+    # In naps, because a timer stands still while a laptop sleeps and the provider's clock does not.
+    while (left := until - time.time()) > 0:
+        await asyncio.sleep(min(left, _LONGEST_NAP))
+    return [e.WaitEnded()]

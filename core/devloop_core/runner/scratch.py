@@ -1,0 +1,33 @@
+"""`.devloop/` in the work tree: files for agents to read, all of which can be made again."""
+
+from pathlib import Path
+
+from devloop_core.workspace.exclusions import SCRATCH
+
+PLAN_FILE = "PLAN.md"
+RESULT_FILE = "development_result.xml"
+CONTINUATION_FILE = "continuation.md"
+
+
+class Scratch:
+    def __init__(self, root: Path) -> None:
+        self._folder = root / SCRATCH
+
+    def fresh(self, name: str) -> Path:
+        """A path with nothing at it. No link that an agent left here is ever written through."""
+        if self._folder.is_symlink() or self._folder.is_file():
+            self._folder.unlink()
+        self._folder.mkdir(exist_ok=True)
+        ignore = self._folder / ".gitignore"
+        if not ignore.is_file():
+            ignore.unlink(missing_ok=True)
+            ignore.write_text("*\n")
+        path = self._folder / name
+        path.unlink(missing_ok=True)
+        return path
+
+    def write(self, name: str, text: str) -> None:
+        self.fresh(name).write_text(text, errors="replace")
+
+    def remove(self, name: str) -> None:
+        self.fresh(name)

@@ -1,0 +1,73 @@
+"""Which files are changing, for the screen and for the idle limit."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Self
+
+from devloop_core.workspace.exclusions import GENERATED_FOLDERS, SCRATCH
+
+_OURS = frozenset({".git", SCRATCH})
+_REMEMBERED = 200
+
+
+class FileWatch:
+    """Only a hint. What really changed is decided by snapshots."""
+
+    def __init__(self, root: Path, on_change: Callable[[], None]) -> None:
+        self._root = root
+        self._on_change = on_change
+        self._paths: dict[str, None] = {}
+        self._changed_at = 0.0
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._follow, name="file watch")
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        self._thread.join()
+
+    def paths(self) -> tuple[str, ...]:
+        return tuple(self._paths)
+
+    def last_change(self) -> float:
+        return self._changed_at
+
+    def clear(self) -> None:
+        self._paths = {}
+
+    def _follow(self) -> None:
+        from watchfiles import watch
+
+        # With the system out of watches, the idle limit still has output and processor time.
+        with suppress(OSError, RuntimeError):
+            for changes in watch(
+                self._root,
+                watch_filter=None,
+                stop_event=self._stop,
+                step=100,
+                debounce=500,
+                raise_interrupt=False,
+                ignore_permission_denied=True,
+            ):
+                self._note({os.path.relpath(path, self._root) for _, path in changes})
+
+    def _note(self, paths: set[str]) -> None:
+        theirs = sorted(path for path in paths if _OURS.isdisjoint(path.split("/")))
+        if not theirs:
+            return
+        self._changed_at = time.monotonic()
+        shown = (path for path in theirs if GENERATED_FOLDERS.isdisjoint(path.split("/")))
+        # Editors and agents write through temporary files, which are gone by now.
+        files = list(islice((p for p in shown if (self._root / p).is_file()), _REMEMBERED))
+        if files:
+            earlier = [path for path in self._paths if path not in files]
+            self._paths = dict.fromkeys((earlier + files)[-_REMEMBERED:])
+            self._on_change()

@@ -1,0 +1,71 @@
+"""Calling the git program."""
+
+import os
+import subprocess
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from devloop_core.errors import Problem
+
+# Git sets these for its hooks and aliases. Inherited, they would aim a command at other files.
+_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+_SECONDS = 600
+
+
+def environment() -> dict[str, str]:
+    """Ours, for git and all else that a run starts: none of it may ask at the terminal."""
+    kept = {k: v for k, v in os.environ.items() if k not in _LOCATING and k != "GPG_TTY"}
+    return kept | {"GIT_TERMINAL_PROMPT": "0"}
+
+
+def names(output: str) -> list[str]:
+    """The entries of output made with -z."""
+    return output.split("\0")[:-1]
+
+
+def terminated(entries: Iterable[str]) -> str:
+    return "".join(f"{entry}\0" for entry in entries)
+
+
+@dataclass(frozen=True)
+class Git:
+    """Runs plumbing in one work tree. Hooks are off: `commits` runs those that matter itself."""
+
+    root: Path
+    env: Mapping[str, str] = field(default_factory=environment)
+    hooks: bool = False
+
+    def with_index(self, index: Path) -> "Git":
+        return Git(self.root, {**self.env, "GIT_INDEX_FILE": str(index)})
+
+    def __call__(self, *arguments: str, stdin: str = "") -> str:
+        """Its output, less the last line end. A failure is a Problem."""
+        done = self._run(arguments, stdin)
+        if done.returncode:
+            complaint = done.stderr.decode(errors="replace").strip()
+            raise Problem(f"git {arguments[0]} failed: {complaint}", "Put that right and go on.")
+        return os.fsdecode(done.stdout).removesuffix("\n")
+
+    def ask(self, *arguments: str) -> str | None:
+        """For a question to which failing is an answer."""
+        done = self._run(arguments, "")
+        return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+
+    def _run(self, arguments: tuple[str, ...], stdin: str) -> "subprocess.CompletedProcess[bytes]":
+        try:
+            return subprocess.run(
+                ["git", *(() if self.hooks else ("-c", "core.hooksPath=/dev/null")), *arguments],
+                cwd=self.root,
+                env=self.env,
+                input=os.fsencode(stdin),
+                capture_output=True,
+                timeout=_SECONDS,
+                # No terminal to prompt at, and Ctrl+C reaches only the runner.
+                start_new_session=True,
+            )
+        except FileNotFoundError as error:
+            raise Problem(f"git could not be run: {error}.", "Install git.") from error
+        except subprocess.TimeoutExpired as error:
+            cause = f"git {arguments[0]} did not end within {_SECONDS} s."
+            raise Problem(cause, "See whether a filter or signing program awaits input.") from error

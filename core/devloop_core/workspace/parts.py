@@ -1,0 +1,26 @@
+"""One run's hold on a work tree."""
+
+from pathlib import Path
+
+from devloop_core.workspace.commits import Committer
+from devloop_core.workspace.git import Git
+from devloop_core.workspace.guard import Guard
+from devloop_core.workspace.repository import Repository
+from devloop_core.workspace.shell import Shell
+from devloop_core.workspace.snapshots import Snapshots
+from devloop_core.workspace.tracker import Tracker
+
+
+class Workspace:
+    """`folder` is the run's own, and `git.env` the environment of everything that it starts."""
+
+    def __init__(self, repository: Repository, git: Git, folder: Path) -> None:
+        self.repository = repository
+        self.git = git
+        self.shell = Shell(repository.root, folder, git.env)
+        self.snapshots = Snapshots(repository, folder.name, folder, git)
+        self.tracker = Tracker(git, self.snapshots, folder)
+        self.committer = Committer(repository, git, self.snapshots, self.tracker, self.shell)
+
+    def guard(self, folder: Path, name: str) -> Guard:
+        return Guard(self.repository, self.git, self.snapshots, folder, name)

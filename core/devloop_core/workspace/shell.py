@@ -1,0 +1,24 @@
+"""Running the project's own code: its checks and its git hooks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from devloop_core.agents.process import Exit, Launch, supervise
+
+
+@dataclass(frozen=True)
+class Shell:
+    """Logs are named relative to `folder`, the run's own."""
+
+    root: Path
+    folder: Path
+    env: Mapping[str, str]
+
+    async def run(
+        self, argv: Sequence[str], log: str, seconds: float, env: Mapping[str, str]
+    ) -> Exit:
+        output = self.folder / log
+        output.parent.mkdir(parents=True, exist_ok=True)
+        launch = Launch(argv, self.root, {**self.env, "PWD": str(self.root), **env}, output)
+        return await supervise(launch, seconds=seconds)

@@ -1,0 +1,161 @@
+"""The work tree as git trees, written through an index of the run's own."""
+
+import shutil
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+
+from devloop_core.workspace.git import Git, names, terminated
+from devloop_core.workspace.repository import Repository
+
+ABSENT = "000000"
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """One path in two trees. Each side is "MODE ID", as `git update-index` takes it."""
+
+    old: str
+    new: str
+
+    @property
+    def added(self) -> bool:
+        return self.old.startswith(ABSENT)
+
+    @property
+    def deleted(self) -> bool:
+        return self.new.startswith(ABSENT)
+
+
+@dataclass(frozen=True, slots=True)
+class Scan:
+    """How the work tree differs from the last snapshot, and where HEAD is."""
+
+    head: str | None
+    branch: str | None
+    changed: tuple[str, ...]
+    untracked: tuple[str, ...]
+
+
+def copy_index(source: Path, target: Path) -> None:
+    # The time must be kept: by it git knows which entries it may not trust.
+    target.unlink(missing_ok=True)
+    with suppress(FileNotFoundError):  # A new repository has no index.
+        shutil.copy2(source, target)
+
+
+class Snapshots:
+    """The operator's index is never touched here."""
+
+    def __init__(self, repository: Repository, run: str, folder: Path, git: Git) -> None:
+        self._repository = repository
+        self._refs = f"refs/devloop/{run}"
+        self._index = folder / "snapshot.index"
+        self._spare = folder / "spare.index"
+        self._git = git.with_index(self._index)
+        self._written: str | None = None
+        self._kept: set[str] = set()
+        self.tree_of = cache(self._tree_of)
+        self.differences = lru_cache(maxsize=8)(self._differences)
+        # The run has one owner, so any lock on its own files is a dead process's.
+        refs = repository.common_dir / self._refs
+        for lock in (*folder.glob("*.index.lock"), *refs.glob("*.lock")):
+            lock.unlink()
+
+    def begin(self) -> None:
+        copy_index(self._repository.index, self._index)
+        self._written = None
+
+    def scan(self) -> Scan:
+        listing = self._git(
+            *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
+            *("--untracked-files=all", "--ignore-submodules=dirty"),
+        )
+        headers: dict[str, str] = {}
+        changed, untracked = [], []
+        for entry in names(listing):
+            if entry.startswith("# "):
+                key, _, value = entry[2:].partition(" ")
+                headers[key] = value
+            elif entry.startswith("? "):
+                untracked.append(entry[2:])
+            elif entry[3] != ".":
+                changed.append(entry.split(" ", 8)[8])
+        head, branch = headers["branch.oid"], headers["branch.head"]
+        return Scan(
+            None if head == "(initial)" else head,
+            None if branch == "(detached)" else branch,
+            tuple(changed),
+            tuple(untracked),
+        )
+
+    def take(self, paths: Iterable[str]) -> str:
+        """Bring these paths up to date, and give the tree of all."""
+        if listing := terminated(paths):
+            self._written = None
+            self._git(
+                "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listing
+            )
+        self._written = self._written or self.keep(self._git("write-tree"))
+        return self._written
+
+    def forget_ignored(self, paths: Iterable[str]) -> None:
+        """Drop those of the paths that have come to be ignored."""
+        ignored = names(self._git("ls-files", "-z", "--cached", "--ignored", "--exclude-standard"))
+        if listing := terminated(set(paths).intersection(ignored)):
+            self._written = None
+            self._git("update-index", "--force-remove", "-z", "--stdin", stdin=listing)
+
+    def keep(self, object_id: str) -> str:
+        """Put it out of the reach of `git gc`."""
+        if object_id not in self._kept:
+            self._git("update-ref", f"{self._refs}/{object_id}", object_id)
+            self._kept.add(object_id)
+        return object_id
+
+    def _tree_of(self, commit: str | None) -> str:
+        return self._git("rev-parse", f"{commit}^{{tree}}") if commit else self._git("mktree")
+
+    def _differences(self, old: str, new: str) -> dict[str, Difference]:
+        if old == new:
+            return {}
+        entries = names(self._git("diff-tree", "-r", "-z", "--no-renames", old, new))
+        found = {}
+        for facts, path in zip(entries[::2], entries[1::2], strict=True):
+            old_mode, new_mode, old_id, new_id, _ = facts[1:].split(" ")
+            found[path] = Difference(f"{old_mode} {old_id}", f"{new_mode} {new_id}")
+        return found
+
+    def staging(self, tree: str) -> Git:
+        """Git on a spare index that holds the tree. It is good until the next call here."""
+        # Starting from a copy keeps what git knows of each file, so that none is read again.
+        copy_index(self._index, self._spare)
+        git = self._git.with_index(self._spare)
+        if tree != self._written:
+            git("read-tree", "--reset", "-i", tree)
+        return git
+
+    def overlay(self, tree: str, entries: Mapping[str, str]) -> str:
+        """The tree with these paths replaced, added or removed."""
+        if not entries:
+            return tree
+        git = self.staging(tree)
+        set_entries(git, entries)
+        return self.keep(git("write-tree"))
+
+    def restore(self, entries: Mapping[str, str]) -> str:
+        """Put these paths into the work tree. Git refuses any that changed since the snapshot."""
+        current = self.take(())
+        target = self.overlay(current, entries)
+        self._written = None
+        self._git("read-tree", "-m", "-u", "--no-recurse-submodules", current, target)
+        return self.take(())
+
+
+def set_entries(git: Git, entries: Mapping[str, str]) -> None:
+    # Removals come first, in case a file and a folder change places.
+    ordered = sorted(entries, key=lambda path: not entries[path].startswith(ABSENT))
+    listing = terminated(f"{entries[path]}\t{path}" for path in ordered)
+    git("update-index", "-z", "--index-info", stdin=listing)

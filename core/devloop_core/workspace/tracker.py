@@ -1,0 +1,219 @@
+"""Whose change is whose: the agent's, the checks' or the operator's."""
+
+import hashlib
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from devloop_core.loop import events as e
+from devloop_core.loop.state import Tree
+from devloop_core.loop.values import Change, Concern, Treatment
+from devloop_core.workspace.exclusions import Exclusions
+from devloop_core.workspace.git import Git, names, terminated
+from devloop_core.workspace.snapshots import Difference, Scan, Snapshots
+
+Cause = Literal["start", "agent", "checks", "hook", "operator", "restore"]
+
+
+class Tracker:
+    """Keeps `Tree.base` and `Tree.seen` such that they differ by the step's changes alone."""
+
+    def __init__(self, git: Git, snapshots: Snapshots, folder: Path) -> None:
+        self._git = git
+        self._snapshots = snapshots
+        self._excluded_file = folder / "excluded"
+        fixed: list[str] = []
+        with suppress(FileNotFoundError):
+            fixed = names(os.fsdecode(self._excluded_file.read_bytes()))
+        self._exclusions = Exclusions(git.root, fixed)
+        self.left_out: tuple[Concern, ...] = ()
+        """The new files that the last snapshot refused."""
+
+    def prepare(self, branch: str, include_changes: bool) -> list[e.Event]:
+        self._snapshots.begin()
+        scan = self._snapshots.scan()
+        self._exclude_from_now_on(scan)
+        if scan.branch != branch:
+            if scan.head:
+                self._git("update-ref", "-m", "branch: Created", f"refs/heads/{branch}", scan.head)
+            # These words in the reflog are what makes `git switch -` lead back.
+            move = f"checkout: moving from {scan.branch or scan.head} to {branch}"
+            self._git("symbolic-ref", "-m", move, "HEAD", f"refs/heads/{branch}")
+        snapshot = self._take(scan, Tree())
+        committed = self._snapshots.tree_of(scan.head)
+        own = () if include_changes else tuple(self._snapshots.differences(committed, snapshot))
+        base = committed if include_changes else snapshot
+        return [e.WorkspacePrepared(scan.head, own), self._event("start", Tree(), snapshot, base)]
+
+    def _exclude_from_now_on(self, scan: Scan) -> None:
+        options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        listed = names(self._git("ls-files", *options))
+        # Git also lists a folder that is not ignored itself but holds only ignored files.
+        with_content = {path.rstrip("/").rpartition("/")[0] + "/" for path in listed}
+        ignored = [path for path in listed if path not in with_content]
+        rules = Exclusions(self._git.root)
+        refused = [
+            path
+            for path in scan.untracked
+            # A log may be growing, perhaps with this very run's output.
+            if not rules.covers(path) and (path.endswith(".log") or rules.objection(path))
+        ]
+        self._excluded_file.write_bytes(os.fsencode(terminated(ignored + refused)))
+        self._exclusions = Exclusions(self._git.root, ignored + refused)
+
+    def after_agent(self, tree: Tree, scan: Scan, undo: Mapping[str, str]) -> list[e.Event]:
+        """A developer's changes join the step, but for those that wipe the operator's work.
+
+        `undo` names further paths to put back, if they now hold what it gives for them.
+        """
+        snapshot = self._take(scan, tree)
+        touched = self._snapshots.differences(tree.seen, snapshot)
+        if any(Path(path).name == ".gitignore" for path in touched):
+            changes = self._snapshots.differences(tree.base, snapshot)
+            self._snapshots.forget_ignored(path for path in changes if changes[path].added)
+            snapshot = self._snapshots.take(())
+            touched = self._snapshots.differences(tree.seen, snapshot)
+        wiped = []
+        if at_risk := [path for path in tree.protected if path in touched]:
+            uncommitted = self._uncommitted(tree.head, snapshot)
+            wiped = [path for path in at_risk if path not in uncommitted or touched[path].deleted]
+        back = [*wiped, *(path for path in touched if undo.get(path) == touched[path].new)]
+        if back:
+            snapshot = self._snapshots.restore({path: touched[path].old for path in back})
+        events: list[e.Event] = [self._event("agent", tree, snapshot, tree.base)]
+        if wiped:
+            message = "The agent wiped uncommitted work of yours. It is put back:"
+            events.insert(0, e.DamageUndone(message, tuple(wiped)))
+        return events
+
+    def after_tools(self, tree: Tree, cause: Literal["checks", "hook"]) -> e.SnapshotTaken:
+        """Checks and hooks can alter the step's files, but add nothing else to it."""
+        scan = self._snapshots.scan()
+        made = tuple(self._admitted(scan, tree))
+        snapshot = self._snapshots.take(scan.changed)
+        touched = self._snapshots.differences(tree.seen, snapshot)
+        return self._event(cause, tree, snapshot, self._set_aside(tree, touched), made)
+
+    def after_reader(self, tree: Tree, scan: Scan) -> list[e.Event]:
+        """A read-only call changed nothing, so whatever changed is for the operator to judge."""
+        snapshot = self._take(scan, tree)
+        touched = self._snapshots.differences(tree.seen, snapshot)
+        if not touched:
+            return []
+        own = {change.path for change in tree.changes}
+        committed = (
+            names(self._git("ls-tree", "-r", "-z", "--name-only", tree.head)) if tree.head else []
+        )
+        if own.union(committed).isdisjoint(touched):
+            return self._settle(tree, tree.head, snapshot, touched, "keep")
+        return [e.OutsideEditsFound(tuple(touched), "ask")]
+
+    def inspect(self, tree: Tree, edits: Treatment) -> list[e.Event]:
+        """Catch up with what the operator did while the run was held."""
+        scan = self._snapshots.scan()
+        if scan.branch != tree.branch:
+            return [off_branch(tree, scan)]
+        events: list[e.Event] = [] if scan.head == tree.head else [e.BranchMoved(scan.head)]
+        snapshot = self._take(scan, tree)
+        touched = self._snapshots.differences(tree.seen, snapshot)
+        if not touched and not events:
+            return [e.TreeInspected(tree.protected)]
+        if touched:
+            # What the operator has committed or reverted needs no question, only the checks again.
+            open_to_question = self._uncommitted(scan.head, snapshot).keys() & touched.keys()
+            edits = edits if open_to_question else "keep"
+            events.append(e.OutsideEditsFound(tuple(sorted(open_to_question or touched)), edits))
+            if edits == "ask":
+                return events
+        return events + self._settle(tree, scan.head, snapshot, touched, edits)
+
+    def _settle(
+        self,
+        tree: Tree,
+        head: str | None,
+        snapshot: str,
+        touched: dict[str, Difference],
+        edits: Treatment,
+    ) -> list[e.Event]:
+        uncommitted = self._uncommitted(head, snapshot)
+        theirs = dict.fromkeys((*tree.protected, *touched))
+        joining = touched if edits == "join" else {}
+        protected = tuple(path for path in theirs if path in uncommitted and path not in joining)
+        # A file that joins counts from HEAD. One that now equals HEAD is nobody's change.
+        settled = self._snapshots.differences(tree.base, snapshot)
+        entries = {
+            path: uncommitted[path].old if path in uncommitted else settled[path].new
+            for path in theirs
+            if path in settled and (path in joining or path not in uncommitted)
+        }
+        kept = {path: touched[path] for path in protected if path in touched}
+        base = self._snapshots.overlay(self._set_aside(tree, kept), entries)
+        return [self._event("operator", tree, snapshot, base), e.TreeInspected(protected)]
+
+    def discard(
+        self, iteration: int, tree: Tree, paths: Collection[str], source: str
+    ) -> list[e.Event]:
+        """Put these paths back as they are in the snapshot `source`."""
+        before = self._take(self._snapshots.scan(), tree)
+        since = self._snapshots.differences(source, before)
+        entries = {path: since[path].old for path in paths if path in since}
+        after = self._snapshots.restore(entries)
+        strays = self._snapshots.differences(tree.seen, before)
+        base = self._set_aside(tree, {p: d for p, d in strays.items() if p not in entries})
+        return [
+            e.EditsDiscarded(iteration, tuple(entries), before),
+            self._event("restore", tree, after, base),
+        ]
+
+    def _uncommitted(self, head: str | None, snapshot: str) -> dict[str, Difference]:
+        return self._snapshots.differences(self._snapshots.tree_of(head), snapshot)
+
+    def _set_aside(self, tree: Tree, foreign: Mapping[str, Difference]) -> str:
+        """The base with these changes in it, other than those to the step's own files."""
+        own = {change.path for change in tree.changes}
+        entries = {path: change.new for path, change in foreign.items() if path not in own}
+        return self._snapshots.overlay(tree.base, entries)
+
+    def _take(self, scan: Scan, tree: Tree) -> str:
+        return self._snapshots.take((*scan.changed, *self._admitted(scan, tree)))
+
+    def _admitted(self, scan: Scan, tree: Tree) -> list[str]:
+        skipped = set(tree.artefacts).union(_own_output(self._git.root, scan.untracked))
+        new = [p for p in scan.untracked if p not in skipped and not self._exclusions.covers(p)]
+        objections = {path: self._exclusions.objection(path) for path in new}
+        self.left_out = tuple(Concern("left-out", p, why) for p, why in objections.items() if why)
+        return [path for path in new if not objections[path]]
+
+    def _event(
+        self, cause: Cause, tree: Tree, snapshot: str, base: str, made: tuple[str, ...] = ()
+    ) -> e.SnapshotTaken:
+        if (snapshot, base) == (tree.seen, tree.base):
+            return e.SnapshotTaken(cause, snapshot, base, (), tree.changes, tree.digest, made)
+        found = self._snapshots.differences(base, snapshot)
+        touched = self._snapshots.differences(tree.seen or snapshot, snapshot)
+        changes = tuple(
+            Change("added" if d.added else "deleted" if d.deleted else "modified", path)
+            for path, d in found.items()
+        )
+        content = os.fsencode(terminated(f"{path} {d.new}" for path, d in found.items()))
+        digest = hashlib.sha256(content).hexdigest()[:16] if found else ""
+        return e.SnapshotTaken(cause, snapshot, base, tuple(touched), changes, digest, made)
+
+
+def off_branch(tree: Tree, scan: Scan) -> e.OperatorNeeded:
+    return e.OperatorNeeded(
+        "branch",
+        f"The run works on {tree.branch}, but {scan.branch or 'a detached HEAD'} is checked out.",
+        f"Go back with `git switch {tree.branch}`, then continue.",
+    )
+
+
+def _own_output(root: Path, paths: Iterable[str]) -> Iterator[str]:
+    """The files that this process's output is redirected to."""
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            status = os.fstat(descriptor)
+            if os.path.isfile(descriptor):  # noqa: PTH113
+                yield from (p for p in paths if os.path.samestat(status, (root / p).lstat()))
