@@ -1,0 +1,57 @@
+"""The start screen's account of what a run would do."""
+
+from textual.content import Content
+
+from devloop_core.loop.state import State
+from devloop_core.loop.values import ROLES, listed
+from devloop_core.runner.launch import Survey
+from devloop_core.views import summary
+from devloop_core.views.text import one_line, plural
+from devloop_tui.drawing.ink import MUTED, WARNING, dotted, hint, ink
+
+
+def agents(found: Survey) -> Content:
+    developers = found.chains["developer"]
+    if not developers:
+        return ink("none found", WARNING)
+    others = [role for role in ROLES if found.chains[role] != developers]
+    if not others:
+        return ink(" → ".join(developers))
+    return dotted(
+        ink(f"{role} ", MUTED) + ink(" → ".join(found.chains[role]))
+        for role in ("developer", *others)
+    )
+
+
+def checks(found: Survey) -> Content:
+    if found.checks:
+        return dotted(ink(one_line(command)) for command in found.checks)
+    meaning = " Only the analyst will judge the work. Name a check with --check."
+    return ink("None found, so the run can only end “done, unchecked”.", WARNING) + ink(
+        meaning, MUTED
+    )
+
+
+def branch(found: Survey, title: str) -> Content:
+    name = found.branch_for(title) if title or not found.options.branch else "devloop/…"
+    if name == found.current_branch:
+        return ink(name) + ink(", the current branch", MUTED)
+    return ink(name) + ink(f", new, from {found.current_branch or 'the detached HEAD'}", MUTED)
+
+
+def changes(found: Survey, included: bool) -> Content:
+    if not found.dirty:
+        return ink("none uncommitted")
+    names = one_line(listed(found.dirty, 3))
+    fate = "They go into the first commit." if included else "They stay, and enter no commit."
+    return ink(f"{plural(len(found.dirty), 'file')} uncommitted: {names}. {fate}")
+
+
+def unfinished(state: State) -> Content:
+    facts = [one_line(state.run.title), summary.position(state), summary.outcome(state)]
+    return Content.assemble(
+        ink(f"Run {state.run.run} is unfinished: ", "bold"),
+        dotted(map(ink, facts)),
+        "\n",
+        hint("^r", "Resume it"),
+    )

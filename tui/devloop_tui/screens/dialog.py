@@ -1,0 +1,64 @@
+"""What every dialog shares, and the one that only asks a question."""
+
+from collections.abc import Sequence
+from typing import ClassVar, TypeVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Static
+
+from devloop_tui.drawing.ink import ink
+from devloop_tui.widgets.keybar import KeyBar
+
+Answer = TypeVar("Answer")
+
+
+class Dialog(ModalScreen[Answer | None]):
+    """Dismissed with None when the operator backs out."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "answer(None)", "Cancel")]
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self._heading = ink(title)
+
+    def contents(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        with Vertical(id="box") as box:
+            box.border_title = self._heading
+            yield from self.contents()
+            yield KeyBar()
+
+    def action_answer(self, answer: Answer | None) -> None:
+        # A key that is held down can arrive again before the dialog has gone.
+        if self.is_active:
+            self.dismiss(answer)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self:
+            self.action_answer(None)
+
+
+class Question(Dialog[Answer]):
+    """`options` holds each answer with its keys and label. Enter picks none of them by itself."""
+
+    def __init__(
+        self, title: str, text: Content, options: Sequence[tuple[str, str, Answer]]
+    ) -> None:
+        super().__init__(title)
+        self._text = text
+        self._answers = [answer for _, _, answer in options]
+        for index, (keys, label, _) in enumerate(options):
+            self._bindings.bind(keys, f"pick({index})", label)
+
+    def contents(self) -> ComposeResult:
+        yield Static(self._text)
+
+    def action_pick(self, index: int) -> None:
+        self.action_answer(self._answers[index])

@@ -1,0 +1,205 @@
+"""The task, and what a run would do with it. Nothing changes before Enter.
+
+This is the first frame, so the runner and all that needs it are imported later, in a thread.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.content import Content
+from textual.message import Message
+from textual.screen import Screen
+from textual.widgets import Static
+
+from devloop_core.errors import Problem
+from devloop_core.runner.options import Options
+from devloop_tui.drawing.ink import MUTED, ink
+from devloop_tui.widgets.fields import Choice, Editor
+from devloop_tui.widgets.keybar import KeyBar
+
+if TYPE_CHECKING:
+    from devloop_core.runner.engine import Runner
+    from devloop_core.runner.launch import Survey
+
+_FACTS = ("agents", "checks", "branch", "changes")
+_CAUTION = "Edits that you save during a developer's call cannot be told from the agent's."
+_PLACEHOLDER = "What should be done? A Markdown checklist is taken as the plan."
+
+
+def _survey(cwd: Path, options: Options) -> "Survey":
+    from devloop_core.runner import launch
+
+    import_module("devloop_tui.screens.run")  # Now, while the operator reads, and not at Enter.
+    return launch.survey(cwd, options)
+
+
+class StartScreen(Screen[None]):
+    AUTO_FOCUS = "Editor"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "start", "Start", key_display="enter", priority=True),
+        Binding("ctrl+j", "new_line", "New line", priority=True),
+        Binding("ctrl+r", "resume", "Resume"),
+        Binding("ctrl+o", "include", "Include my changes"),
+        Binding("escape", "app.quit", "Quit"),
+    ]
+
+    @dataclass
+    class Launched(Message):
+        runner: "Runner"
+
+    def __init__(self, cwd: Path, options: Options, task: str, start: bool) -> None:
+        super().__init__()
+        self.problem: Problem | None = None
+        """What stood in the way when the repository was last looked at."""
+        self.survey: Survey | None = None
+        self._cwd = cwd
+        self._options = options
+        self._starts_at_once = start
+        self._editor = Editor(task, title="Task", placeholder=_PLACEHOLDER)
+        options_shown = ["keep them out", "include my changes"]
+        self._include = Choice("", options_shown, options.include_changes, id="include")
+        self._one_at_a_time = asyncio.Lock()
+        self._launched = False
+
+    def compose(self) -> ComposeResult:
+        yield Static(self._banner(self._cwd), id="banner")
+        yield self._editor
+        with VerticalScroll(id="facts", classes="pane", can_focus=False) as facts:
+            facts.border_title = "This run"
+            for name in _FACTS:
+                with Horizontal():
+                    yield Static(name.capitalize(), classes="label")
+                    yield Static(ink("…", MUTED), id=name)
+            yield self._include
+            yield Static(_CAUTION, id="caution")
+        yield Static(id="unfinished", classes="notice info")
+        yield Static(id="problem", classes="notice bad")
+        yield KeyBar()
+
+    def _banner(self, folder: Path) -> Content:
+        return ink(" devloop-tui ", "bold $background on $primary") + ink(f" {folder.name}", "bold")
+
+    def on_mount(self) -> None:
+        self._editor.move_cursor(self._editor.document.end)
+        self.call_after_refresh(self._attempt, self._open)
+
+    @work
+    async def _attempt(self, step: Callable[[], Awaitable[object]]) -> None:
+        async with self._one_at_a_time:
+            try:
+                if not self._launched:
+                    await step()
+            except Problem as problem:
+                self._tell(problem)
+
+    async def _look(self) -> "Survey":
+        """Done again at each Enter, since the operator may have put something right."""
+        options = replace(self._options, include_changes=bool(self._include.chosen))
+        try:
+            found = await asyncio.to_thread(_survey, self._cwd, options)
+        except Problem as problem:
+            self.problem = problem
+            raise
+        self.survey, self.problem = found, found.obstacle
+        self._describe()
+        asking = Problem(
+            "This repository's devloop.toml is not trusted yet.", "Press Enter to read it."
+        )
+        self._tell(asking if found.untrusted else found.obstacle)
+        return found
+
+    async def _open(self) -> None:
+        found = await self._look()
+        if self._starts_at_once and self._editor.text.strip() and not found.unfinished:
+            await self._launch(found)
+
+    async def _start(self) -> None:
+        found = await self._look()
+        if found.unfinished and not self._editor.text.strip():
+            await self._resume()
+        else:
+            await self._launch(found)
+
+    async def _launch(self, found: "Survey") -> None:
+        from devloop_core.config import trust
+        from devloop_core.runner import launch
+        from devloop_core.tasks import parse_task
+        from devloop_tui.screens.trust import TrustDialog
+
+        if found.untrusted:
+            if await self.app.push_screen_wait(TrustDialog(found.untrusted)):
+                # The file may change the agents and checks, which the operator should see first.
+                trust.grant(found.untrusted)
+                await self._open()
+        elif not found.obstacle:
+            await self._hand_over(partial(launch.start, found, parse_task(self._editor.text)))
+
+    async def _resume(self) -> None:
+        from devloop_core.runner import launch
+
+        if self.survey and (state := self.survey.unfinished):
+            await self._hand_over(partial(launch.resume, self._cwd, state.run.run))
+
+    async def _hand_over(self, make: Callable[[], "Runner"]) -> None:
+        runner = await asyncio.to_thread(make)
+        self._launched, self.problem = True, None
+        self.post_message(self.Launched(runner))
+
+    def _tell(self, problem: Problem | None) -> None:
+        notice = self.query_one("#problem", Static)
+        notice.display = problem is not None
+        if problem:
+            notice.update(ink(problem.cause, "bold") + ink(f"\n{problem.remedy}"))
+
+    @on(Editor.Changed)
+    @on(Choice.Changed)
+    def _describe(self) -> None:
+        if not (found := self.survey):
+            return
+        from devloop_core.tasks import parse_task
+        from devloop_tui.drawing import survey
+
+        title = ""
+        with suppress(Problem):
+            title = parse_task(self._editor.text).title
+        for name, text in (
+            ("banner", self._banner(found.root)),
+            ("agents", survey.agents(found)),
+            ("checks", survey.checks(found)),
+            ("branch", survey.branch(found, title)),
+            ("changes", survey.changes(found, bool(self._include.chosen))),
+        ):
+            self.query_one(f"#{name}", Static).update(text)
+        self._include.display = bool(found.dirty)
+        offer = self.query_one("#unfinished", Static)
+        offer.display = found.unfinished is not None
+        if found.unfinished:
+            offer.update(survey.unfinished(found.unfinished))
+        self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "resume":
+            return bool(self.survey and self.survey.unfinished)
+        return action != "include" or bool(self.survey and self.survey.dirty)
+
+    def action_start(self) -> None:
+        self._attempt(self._start)
+
+    def action_resume(self) -> None:
+        self._attempt(self._resume)
+
+    def action_include(self) -> None:
+        self._include.action_shift(1)
+
+    def action_new_line(self) -> None:
+        self._editor.action_new_line()

@@ -1,0 +1,46 @@
+"""The footer: the keys that work now. Unlike Textual's, it drops keys rather than cut one off."""
+
+from textual import events
+from textual.content import Content
+from textual.widget import Widget
+
+from devloop_tui.drawing.ink import hint
+
+GAP = 2
+ALWAYS = 2
+"""The last keys, help and the way out, are never dropped."""
+
+
+class KeyBar(Widget):
+    ALLOW_SELECT = False
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
+
+    def _offered(self) -> list[tuple[str, Content]]:
+        """The screen's keys in the order that it declares them, but for Escape, which is last."""
+        active = self.screen.active_bindings
+        declared = dict.fromkeys(key for key, _ in self.screen._bindings)
+        bindings = [active[key].binding for key in declared if key in active]
+        bindings.sort(key=lambda binding: binding.key == "escape")
+        by_action = {b.action: b for b in reversed(bindings) if b.show}
+        offered = [
+            (binding.key, hint(self.app.get_key_display(binding), binding.description))
+            for binding in bindings
+            if by_action.get(binding.action) is binding
+        ]
+        while len(offered) > ALWAYS and (
+            sum(text.cell_length + GAP for _, text in offered) - GAP > self.size.width
+        ):
+            del offered[-ALWAYS - 1]
+        return offered
+
+    def render(self) -> Content:
+        return Content(" " * GAP).join([text for _, text in self._offered()])
+
+    def on_click(self, event: events.Click) -> None:
+        x = event.get_content_offset_capture(self).x
+        for key, text in self._offered():
+            if 0 <= x < text.cell_length:
+                self.app.simulate_key(key)
+            x -= text.cell_length + GAP

@@ -1,0 +1,131 @@
+"""The base of every list and pager: it draws one screenful, and knows the keys that move it.
+
+Textual's own scrolling needs the height of the whole content, which a 500 MB file will not tell.
+"""
+
+from typing import ClassVar
+
+from rich.segment import Segment
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from devloop_tui.drawing.ink import FAINT, MUTED, NOTHING, ink
+
+WHEEL_ROWS = 3
+
+
+class Viewport(Widget, can_focus=True):
+    ALLOW_SELECT = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,k", "move(-1)", "Up", show=False),
+        Binding("down,j", "move(1)", "Down", show=False),
+        Binding("pageup,ctrl+u", "page(-1)", "Page up", show=False),
+        Binding("pagedown,ctrl+d", "page(1)", "Page down", show=False),
+        Binding("home,g", "jump(0)", "First", show=False),
+        Binding("end,G", "jump(1)", "Last", show=False),
+    ]
+
+    placeholder = ""
+    """Shown when there is nothing else."""
+    _rows: list[Content] | None = None
+    _thumb = range(0)
+    _dragging = False
+
+    def screenful(self) -> list[Content]:
+        raise NotImplementedError
+
+    def extent(self) -> tuple[float, float]:
+        """Where the screenful starts and ends, as fractions of the whole."""
+        raise NotImplementedError
+
+    def action_move(self, rows: int) -> None:
+        raise NotImplementedError
+
+    def action_jump(self, fraction: float) -> None:
+        raise NotImplementedError
+
+    def clicked(self, row: int) -> None:
+        """A row of the screenful was clicked."""
+
+    def wheel(self, rows: int) -> None:
+        self.action_move(rows)
+
+    def action_page(self, pages: int) -> None:
+        self.action_move(pages * max(1, self.size.height - 1))
+
+    @property
+    def text_width(self) -> int:
+        """The last column is the scroll bar's."""
+        return max(1, self.size.width - 1)
+
+    def redraw(self) -> None:
+        self._rows = None
+        self.refresh()
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def on_focus(self) -> None:
+        self.redraw()
+
+    def on_blur(self) -> None:
+        self.redraw()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self._rows is None:
+            self._rows = self.screenful()
+            self._thumb = self._place_thumb() if self._rows else range(0)
+            self._rows = self._rows or ink(self.placeholder, MUTED).wrap(self.text_width)
+        return super().render_lines(crop)
+
+    def _place_thumb(self) -> range:
+        start, end = self.extent()
+        if start <= 0 and end >= 1:
+            return range(0)
+        height = self.size.height
+        length = max(1, min(height - 1, round((end - start) * height)))
+        top = height - length if end >= 1 else min(height - length, round(start * height))
+        return range(top, top + length)
+
+    def render_line(self, y: int) -> Strip:
+        row = self._rows[y] if self._rows and y < len(self._rows) else NOTHING
+        row = row.truncate(self.text_width, ellipsis=True, pad=True)
+        row += ink("▐", FAINT) if y in self._thumb else " "
+        parts = row.render(self.visual_style, "", self.app.stylesheet.parse_style)
+        return Strip([Segment(text, style.rich_style) for text, style in parts])
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        event.stop()
+        self.wheel(-WHEEL_ROWS)
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        event.stop()
+        self.wheel(WHEEL_ROWS)
+
+    def on_click(self, event: events.Click) -> None:
+        if (at := event.get_content_offset(self)) is not None and at.x < self.text_width:
+            self.clicked(at.y)
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        at = event.get_content_offset(self)
+        if self._thumb and at is not None and at.x == self.text_width:
+            self._dragging = True
+            self.capture_mouse()
+            self._drag(event)
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if self._dragging:
+            self._drag(event)
+
+    def on_mouse_up(self) -> None:
+        if self._dragging:
+            self._dragging = False
+            self.release_mouse()
+
+    def _drag(self, event: events.MouseEvent) -> None:
+        row = event.get_content_offset_capture(self).y
+        self.action_jump(min(1, max(0, row / max(1, self.size.height - 1))))
