@@ -3,13 +3,19 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 REPO ?= .
 
-.PHONY: run test lint screenshots
+.PHONY: run test agents lint screenshots
 
 run: .venv/.app
 	@cd "$(REPO)" && "$(BIN)/devloop-tui"
 
 test: .venv/.dev
 	"$(BIN)/pytest" -q -n auto $(ARGS)
+
+# The real agent programs. This needs npm; without them their tests are skipped.
+agents:
+	mkdir -p .agents
+	cp tests/support/package.json .agents/
+	cd .agents && npm install --no-package-lock --no-audit --no-fund
 
 lint: .venv/.dev
 	"$(BIN)/ruff" check .

@@ -3,6 +3,7 @@
 import os
 import secrets
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +15,7 @@ from devloop_core.config.trust import Untrusted
 from devloop_core.errors import Problem
 from devloop_core.journal.runs import JOURNAL_FILE, Runs, StoredRun, is_locked, try_lock
 from devloop_core.journal.store import Journal
-from devloop_core.loop.commands import RunResumed
+from devloop_core.loop.commands import AgentChosen, Command, RunResumed
 from devloop_core.loop.events import RunStarted
 from devloop_core.loop.state import State
 from devloop_core.loop.values import ROLES, Role, Rules, Treatment
@@ -196,8 +197,17 @@ def _create_journal(run: StoredRun, first: RunStarted) -> None:
     draft.rename(run.folder / JOURNAL_FILE)
 
 
-def resume(cwd: Path, run_id: str | None, edits: Treatment = "ask") -> Runner:
-    """Takes over a stored run, the latest by default. `edits` is for files changed meanwhile."""
+def resume(
+    cwd: Path,
+    run_id: str | None,
+    edits: Treatment = "ask",
+    config: Path | None = None,
+    steering: Sequence[Command] = (),
+) -> Runner:
+    """Takes over a stored run, the latest by default. `edits` is for files changed meanwhile.
+
+    `config` mends or adds agents. The run's checks and limits stay as they were fixed.
+    """
     repository = Repository.find(cwd)
     run = Runs(repository.common_dir).find(run_id)
     setup = Setup.of(run)
@@ -209,8 +219,18 @@ def resume(cwd: Path, run_id: str | None, edits: Treatment = "ask") -> Runner:
     with ExitStack() as held:
         _take(repository.lock, held)
         _take(run.lock, held)
+        if config:
+            defined = setup.settings.agents | loading.load(repository.root, config).settings.agents
+            settings = setup.settings.model_copy(update={"agents": defined})
+            setup = setup.model_copy(update={"settings": settings})
+        for command in steering:
+            if isinstance(command, AgentChosen):
+                catalogue.require(command.agent, setup.settings, repository.root)
+        if config:
+            setup.save(run)
         usable = catalogue.detect_agents(setup.settings)
         agents = _on_offer(run.state().rules.chains, usable)
         runner = Runner(repository, run, setup, agents, held.pop_all())
-    runner.send(RunResumed(edits))
+    for command in (RunResumed(edits), *steering):
+        runner.send(command)
     return runner

@@ -137,7 +137,7 @@ class Material:
         reports = []
         pairs = zip(self._brief.checks, self._brief.baseline, strict=True)
         for number, (result, first) in enumerate(pairs, 1):
-            old_failure = not first.passed and not result.passed
+            old_failure = result != first and not first.passed and not result.passed
             baseline = self._report(first, f"baseline-{number}.log") if old_failure else None
             reports.append(self._report(result, f"check-{number}.log", baseline))
         return reports

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import jinja2
+from jinja2 import meta
 from jinja2.sandbox import SandboxedEnvironment
 
 from devloop_core.agents.protocol import PROMPT_FILE
@@ -61,6 +62,9 @@ def check_templates(overrides: Mapping[str, str]) -> None:
         except jinja2.TemplateSyntaxError as error:
             cause = f"The prompt template {name} is broken on line {error.lineno}: {error.message}."
             raise Problem(cause, "Correct it, or remove it to use the shipped one.") from error
+        if strangers := sorted(meta.find_undeclared_variables(parsed) - {"run"}):
+            cause = f"The prompt template {name} uses {strangers[0]}, which does not exist."
+            raise Problem(cause, "All that a template can use is under `run`, as in run.task.text.")
         known = {name for name in vars(Material) if not name.startswith("_")}
         for attribute in parsed.find_all(jinja2.nodes.Getattr):
             of_run = isinstance(attribute.node, jinja2.nodes.Name) and attribute.node.name == "run"

@@ -23,7 +23,9 @@ class Setup(BaseModel):
     templates: dict[str, str]
 
     def save(self, run: StoredRun) -> None:
-        (run.folder / _FILE).write_text(self.model_dump_json(indent=2))
+        draft = run.folder / f"{_FILE}.draft"
+        draft.write_text(self.model_dump_json(indent=2))
+        draft.replace(run.folder / _FILE)
 
     @staticmethod
     def of(run: StoredRun) -> "Setup":

@@ -1,0 +1,3 @@
+from devloop_tui.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,140 @@
+"""The command line's grammar. Each command names its handler, which is imported only if chosen."""
+
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable, Iterable
+from typing import NoReturn
+
+from devloop_core import __version__
+
+PROGRAM = "devloop-tui"
+
+EXAMPLES = """\
+examples:
+  devloop-tui "Add CSV import"              look it over, press Enter, and watch
+  devloop-tui TODO.md --check "make test"   one commit for each unticked item
+  devloop-tui run "Fix the failing test"    the same loop without a screen
+
+exit codes:
+  0 done, 1 failed or invalid, 2 wrong usage or configuration,
+  3 needs the operator, 130 aborted or interrupted"""
+
+
+class Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{PROGRAM}: {message}\nSee `{self.prog} --help`.\n")
+
+
+def _run_options(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--agent", metavar="A[,B]", help="the developers, in order of preference")
+    add("--check", metavar="CMD", action="append", default=[], help="must pass; can be repeated")
+    add("--config", metavar="FILE", help="use this in place of devloop.toml, and trust it")
+    add("--no-review", action="store_true", help="end after the last step")
+    add("--no-branch", action="store_true", help="commit on the current branch")
+    add("--tolerate-failing", action="store_true", help="allow checks that fail at the start")
+    add("--include-changes", action="store_true", help="commit your uncommitted work with step 1")
+
+
+def _run_id(parser: Parser) -> None:
+    parser.add_argument("run", metavar="RUN", nargs="?", help="its number (default: the latest)")
+
+
+def _json(parser: Parser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _task(parser: Parser) -> None:
+    parser.add_argument("task", metavar="TASK", nargs="?", help="text, a file, or - for stdin")
+
+
+def _resume_options(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--agent", metavar="A", help="the developer from now on")
+    add("--note", metavar="TEXT", help="for the next prompt")
+    add("--config", metavar="FILE", help="read the agents' definitions again, from this file")
+    add("--tolerate-failing", action="store_true", help="allow checks that failed at the start")
+    add("--include-changes", action="store_true", help="let your own edits join the step")
+
+
+def _file(parser: Parser) -> None:
+    parser.add_argument("file", metavar="FILE", help="the file that holds it, or - for stdin")
+
+
+Part = Callable[[Parser], None]
+
+COMMANDS: dict[str, tuple[str, str, tuple[Part, ...]]] = {
+    "run": ("run a task without a screen", "headless.driving:run", (_task, _json, _run_options)),
+    "resume": ("go on with a run", "headless.driving:resume", (_run_id, _json, _resume_options)),
+    "status": ("say where a run stands", "headless.reading:status", (_run_id, _json)),
+    "events": ("list a run's events", "headless.reading:events", (_run_id, _json)),
+    "validate": ("check a development result", "headless.validating:validate", (_file, _json)),
+}
+
+
+def _screen_parser() -> Parser:
+    commands = "\n".join(f"  {name:<10}{words}" for name, (words, _, _) in COMMANDS.items())
+    parser = Parser(
+        PROGRAM,
+        usage=f"{PROGRAM} [TASK] [options]\n       {PROGRAM} COMMAND ...",
+        description="Runs coding agents in a loop that commits only verified work.\n\n"
+        f"commands:\n{commands}",
+        epilog=EXAMPLES,
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("task", metavar="TASK", nargs="?", help="text or a file (default: PROMPT.md)")
+    add("--start", action="store_true", help="skip the start screen")
+    _run_options(parser)
+    add("--version", action="version", version=f"{PROGRAM} {__version__}")
+    parser.set_defaults(handler="interactive:show")
+    return parser
+
+
+def command_parser(name: str) -> Parser:
+    words, handler, parts = COMMANDS[name]
+    parser = Parser(f"{PROGRAM} {name}", description=f"{words.capitalize()}.", allow_abbrev=False)
+    for part in parts:
+        part(parser)
+    parser.set_defaults(handler=handler)
+    return parser
+
+
+def parse(words: list[str]) -> Namespace:
+    parser = _screen_parser()
+    place = _place_of_command(parser, words)
+    if place is not None:
+        parser = command_parser(words[place])
+        words = words[:place] + words[place + 1 :]
+    arguments, unknown = parser.parse_known_args(words)
+    task = getattr(arguments, "task", None)
+    if flag := next((word for word in unknown if word.startswith("-")), None):
+        flags = parser._option_string_actions
+        parser.error(f"there is no option {flag}.{_suggestion(flag.partition('=')[0], flags)}")
+    if place is None and task and (meant := _suggestion(task, COMMANDS, 0.75)) and " " not in task:
+        from os.path import exists
+
+        if not exists(task):  # noqa: PTH110
+            parser.error(f"there is no command {task}.{meant}")
+    if unknown:
+        quote = " Put the task in quotes." if task else ""
+        parser.error(f"too many arguments: {' '.join(unknown)}.{quote}")
+    return arguments
+
+
+def _place_of_command(parser: Parser, words: list[str]) -> int | None:
+    """Options may come before the command."""
+    valued = {flag for flag, action in parser._option_string_actions.items() if action.nargs != 0}
+    for place, word in enumerate(words):
+        if word == "--":
+            break
+        if not word.startswith("-") and not (place and words[place - 1] in valued):
+            return place if word in COMMANDS else None
+    return None
+
+
+def _suggestion(word: str, known: Iterable[str], likeness: float = 0.6) -> str:
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(word, list(known), n=1, cutoff=likeness)
+    return f" Did you mean {nearest[0]}?" if nearest else ""

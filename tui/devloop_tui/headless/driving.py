@@ -1,0 +1,55 @@
+"""`run` and `resume`."""
+
+import signal
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from devloop_core.errors import Problem
+from devloop_core.loop.commands import (
+    AgentChosen,
+    Command,
+    FailuresTolerated,
+    NoteAdded,
+    RunAborted,
+)
+from devloop_core.loop.values import Treatment
+from devloop_core.runner import launch
+from devloop_core.runner.engine import Runner
+from devloop_core.tasks import parse_task
+from devloop_core.views.summary import exit_code, summary
+from devloop_tui.headless.progress import Progress, say
+from devloop_tui.request import options_of, task_of
+
+
+def run(arguments: Namespace) -> int:
+    task = parse_task(task_of(arguments))
+    runner = launch.start(launch.survey(Path.cwd(), options_of(arguments)), task)
+    return _drive(runner, 0, arguments.json)
+
+
+def resume(arguments: Namespace) -> int:
+    edits: Treatment = "join" if arguments.include_changes else "keep"
+    config = None if arguments.config is None else Path(arguments.config).absolute()
+    steering: list[Command] = [FailuresTolerated()] if arguments.tolerate_failing else []
+    if arguments.agent is not None:
+        steering.append(AgentChosen("developer", arguments.agent))
+    if arguments.note:
+        steering.append(NoteAdded(arguments.note))
+    runner = launch.resume(Path.cwd(), arguments.run, edits, config, steering)
+    return _drive(runner, runner.state.seq, arguments.json)
+
+
+def _drive(runner: Runner, shown: int, as_json: bool) -> int:
+    signal.signal(signal.SIGINT, lambda *_: runner.leave(RunAborted()))
+    signal.signal(signal.SIGTERM, lambda *_: runner.leave())
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # As under nohup.
+        signal.signal(signal.SIGHUP, lambda *_: runner.leave())
+    try:
+        with Progress(runner, shown, as_json):
+            state = runner.drive()
+    except Problem as problem:
+        say(f"devloop-tui: {problem.cause}\n{problem.remedy}", sys.stderr)
+        return 1
+    say(f"\n{summary(state)}", sys.stderr if as_json else sys.stdout)
+    return exit_code(state)

@@ -1,0 +1,37 @@
+"""The task and the options that the command line asks for."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from devloop_core import tasks
+from devloop_core.errors import Problem
+from devloop_core.runner.options import Options
+from devloop_core.workspace.repository import Repository
+
+
+def options_of(arguments: Namespace) -> Options:
+    agents = () if arguments.agent is None else tuple(map(str.strip, arguments.agent.split(",")))
+    if not all(agents):
+        raise Problem("--agent has an empty name.", "Write it like --agent claude,mine.")
+    if not all(check.strip() for check in arguments.check):
+        raise Problem(
+            "--check is empty, and would always pass.", 'Write it like --check "make test".'
+        )
+    return Options(
+        agents=agents,
+        checks=tuple(arguments.check),
+        config=None if arguments.config is None else Path(arguments.config).absolute(),
+        review=not arguments.no_review,
+        branch=not arguments.no_branch,
+        tolerate_failing=arguments.tolerate_failing,
+        include_changes=arguments.include_changes,
+    )
+
+
+def task_of(arguments: Namespace) -> str:
+    """Raises a Problem outside a repository."""
+    root = Repository.find(Path.cwd()).root
+    if arguments.task == "-":
+        return tasks.decode_task(sys.stdin.buffer.read(tasks.MAX_TASK_BYTES + 1), "Standard input")
+    return tasks.task_text(arguments.task, Path.cwd(), root)
