@@ -76,15 +76,17 @@ def _activity(state: State) -> str:
 
 def notice(state: State, now: float) -> tuple[Tone, Content] | None:
     """What happened, what it means, and the keys that make sense next."""
+    notes = " · ".join(state.notes[state.notes_prompted :]) if state.status != "done" else ""
+    waiting = [ink("For the next prompt: ", MUTED) + ink(one_line(notes))] if notes else []
     if not (told := _told(state, now)):
-        return None
+        return ("info", waiting[0]) if waiting else None
     tone, headline, detail, keys = told
     if state.accepts(c.FailuresTolerated) and _still_failing(state):
         keys.append(("t", "Tolerate failing checks"))
     text = ink(one_line(headline, 400), "bold")
     if detail:
         text += ink(f" {one_line(detail, 400)}")
-    return tone, Content("\n").join([text, hints(*keys)] if keys else [text])
+    return tone, Content("\n").join([text, *waiting, hints(*keys)])
 
 
 def _still_failing(state: State) -> list[str]:
@@ -115,8 +117,6 @@ def _told(state: State, now: float) -> tuple[Tone, str, str, list[tuple[str, str
         return "info", "Pausing after this call.", "", [("c", "Keep going"), ("x", "Abort now")]
     if state.accepts(c.FailuresTolerated) and not state.landed and (old := _still_failing(state)):
         return "warning", f"Failing before any change: {listed(old)}.", "The run must fix that.", []
-    if state.notes[state.notes_prompted :]:
-        return "info", "For the next prompt:", " · ".join(state.notes[state.notes_prompted :]), []
     return None
 
 

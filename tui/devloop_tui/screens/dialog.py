@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import ClassVar, TypeVar
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
@@ -39,10 +38,6 @@ class Dialog(ModalScreen[Answer | None]):
         # A key that is held down can arrive again before the dialog has gone.
         if self.is_active:
             self.dismiss(answer)
-
-    def on_click(self, event: events.Click) -> None:
-        if event.widget is self:
-            self.action_answer(None)
 
 
 class Question(Dialog[Answer]):

@@ -19,7 +19,7 @@ from devloop_core.runner.engine import Runner
 from devloop_tui.drawing.progress import attempt_row, iteration_row
 from devloop_tui.drawing.status import is_ticking
 from devloop_tui.drawing.verdict import verdict
-from devloop_tui.scene import Selection, look, place_at, place_count, row_of
+from devloop_tui.scene import Selection, live_place, look, place_at, place_count, row_of
 from devloop_tui.screens import run_keys, steering
 from devloop_tui.screens.help import HelpDialog
 from devloop_tui.screens.history import HistoryScreen
@@ -166,8 +166,16 @@ class RunScreen(Screen[None]):
             self._send(c.ContinueRequested())
 
     def action_retry(self) -> None:
-        dialog = steering.RetryDialog(self._runner.state, self._runner.agents)
-        self.app.push_screen(dialog, self._send)
+        asked = self._runner.state
+
+        def send(command: c.Command | None) -> None:
+            # The run goes on behind the dialog, and a discard must not hit a later step.
+            if command and live_place(self._runner.state) != live_place(asked):
+                self.notify("The run has moved on, so nothing was retried.", severity="warning")
+            else:
+                self._send(command)
+
+        self.app.push_screen(steering.RetryDialog(asked, self._runner.agents), send)
 
     def action_agent(self) -> None:
         dialog = steering.AgentDialog(self._runner.state, self._runner.agents)

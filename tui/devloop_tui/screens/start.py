@@ -113,7 +113,8 @@ class StartScreen(Screen[None]):
         self.survey, self.problem = found, found.obstacle
         self._describe()
         asking = Problem(
-            "This repository's devloop.toml is not trusted yet.", "Press Enter to read it."
+            "This repository's devloop.toml is not trusted yet.",
+            "The above leaves it out. Press Enter to read it.",
         )
         self._tell(asking if found.untrusted else found.obstacle)
         return found

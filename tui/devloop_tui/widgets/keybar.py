@@ -18,11 +18,11 @@ class KeyBar(Widget):
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
 
     def _offered(self) -> list[tuple[str, Content]]:
-        """The screen's keys in the order that it declares them, but for Escape, which is last."""
+        """The screen's keys in the order that it declares them, but Tab and Escape last."""
         active = self.screen.active_bindings
         declared = dict.fromkeys(key for key, _ in self.screen._bindings)
         bindings = [active[key].binding for key in declared if key in active]
-        bindings.sort(key=lambda binding: binding.key == "escape")
+        bindings.sort(key=lambda binding: (binding.key == "escape", binding.key == "tab"))
         by_action = {b.action: b for b in reversed(bindings) if b.show}
         offered = [
             (binding.key, hint(self.app.get_key_display(binding), binding.description))

@@ -13,7 +13,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from devloop_tui.drawing.ink import FAINT, MUTED, NOTHING, ink
+from devloop_tui.drawing.ink import MUTED, NOTHING, ink
 
 WHEEL_ROWS = 3
 
@@ -94,7 +94,7 @@ class Viewport(Widget, can_focus=True):
     def render_line(self, y: int) -> Strip:
         row = self._rows[y] if self._rows and y < len(self._rows) else NOTHING
         row = row.truncate(self.text_width, ellipsis=True, pad=True)
-        row += ink("▐", FAINT) if y in self._thumb else " "
+        row += ink("▕", MUTED) if y in self._thumb else " "
         parts = row.render(self.visual_style, "", self.app.stylesheet.parse_style)
         return Strip([Segment(text, style.rich_style) for text, style in parts])
 
