@@ -6,12 +6,6 @@ from devloop_core.agents.protocol import PROMPT_FILE, Call
 
 
 @pytest.fixture
-def tree(tmp_path):
-    (tmp_path / "tree").mkdir()
-    return tmp_path / "tree"
-
-
-@pytest.fixture
 def make_call(tree, tmp_path_factory):
     def make(role="developer", prompt="Do the step.", **changes):
         folder = tmp_path_factory.mktemp("call")

@@ -5,11 +5,11 @@ import os
 import pytest
 from hypothesis import HealthCheck, given, settings
 
-from devloop_core.agents import process
 from devloop_core.agents.claude import Claude
-from devloop_core.agents.process import Exit
 from devloop_core.agents.protocol import OUTPUT_FILE, Reply
 from devloop_core.errors import StreamError
+from devloop_core.processes import supervision
+from devloop_core.processes.supervision import Exit
 from tests.agents.events import DAMAGED_STREAMS, gets, result, says, stream, uses
 
 DOCUMENT = "<review><no-findings/></review>"
@@ -63,7 +63,7 @@ async def test_g5_g6_alarming_output_and_retries_are_not_errors(printing, make_c
 
 
 async def test_h1_a_result_counts_though_the_program_lingers(printing, make_call, monkeypatch):
-    monkeypatch.setattr(process, "GRACE_SECONDS", 0.1)
+    monkeypatch.setattr(supervision, "GRACE_SECONDS", 0.1)
     agent = printing(result("Done."), {"type": "system"}, then="sleep 60")
     assert await agent.run(make_call()) == Reply("Done.")
 

@@ -2,11 +2,11 @@ import asyncio
 
 import pytest
 
-from devloop_core.agents import process
 from devloop_core.agents.command import MESSAGE_BYTES, Command
 from devloop_core.agents.protocol import Reply
 from devloop_core.errors import StreamError
-from tests.agents.watching import abort, announced
+from devloop_core.processes import supervision
+from tests.support.watching import abort, announced
 
 DOCUMENT = "<review><no-findings/></review>"
 
@@ -47,13 +47,13 @@ async def test_h2_a_time_out_keeps_the_text_and_is_no_error(make_call, limit):
 
 
 async def test_h1_a_document_counts_though_the_program_lingers(make_call, monkeypatch):
-    monkeypatch.setattr(process, "GRACE_SECONDS", 0.1)
+    monkeypatch.setattr(supervision, "GRACE_SECONDS", 0.1)
     reply = await shell(f"echo '{DOCUMENT}'; sleep 60").run(make_call("reviewer"))
     assert reply == Reply(f"{DOCUMENT}\n")
 
 
 async def test_an_echoed_prompt_is_not_taken_for_the_answer(make_call, monkeypatch):
-    monkeypatch.setattr(process, "GRACE_SECONDS", 0.1)
+    monkeypatch.setattr(supervision, "GRACE_SECONDS", 0.1)
     call = make_call("reviewer", prompt=f"Answer like this: {DOCUMENT}\n")
     reply = await shell("cat; sleep 0.5; echo answer").run(call)
     assert reply.text.endswith("answer\n")

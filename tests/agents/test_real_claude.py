@@ -11,9 +11,9 @@ from devloop_core import errors
 from devloop_core.agents.claude import Claude
 from devloop_core.agents.protocol import OUTPUT_FILE
 from devloop_core.agents.transcript import ToolCall, Transcript
-from tests.agents.watching import abort, announced, is_gone
 from tests.support.model_server import OUTPUT_TOKENS, HttpError, ModelServer, Stop, Tool
 from tests.support.programs import claude_environment
+from tests.support.watching import abort, announced, is_gone
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ from devloop_core.agents import claude_errors, claude_stream
 from devloop_core.agents.entries import Said
 from devloop_core.agents.fields import Fields
 from devloop_core.agents.lines import last_lines
-from devloop_core.agents.process import Exit
 from devloop_core.agents.program import Program
 from devloop_core.agents.protocol import OUTPUT_FILE, Call, Reply
 from devloop_core.loop.values import Usage
+from devloop_core.processes.supervision import Exit
 
 # Reading is allowed outside the tree too, because prompts name long diffs and logs by path.
 _READING = ",".join(claude_errors.READING_TOOLS)

@@ -3,9 +3,9 @@
 import re
 
 from devloop_core.agents.lines import last_text
-from devloop_core.agents.process import Exit
 from devloop_core.agents.program import Program
 from devloop_core.agents.protocol import OUTPUT_FILE, PROMPT_FILE, Call, Reply
+from devloop_core.processes.supervision import Exit
 
 MESSAGE_BYTES = 4 * 1024 * 1024
 

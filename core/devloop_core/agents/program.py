@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import ClassVar
 
 from devloop_core.agents.lines import last_text
-from devloop_core.agents.process import OUTPUT_LIMIT, Exit, Launch, supervise
 from devloop_core.agents.protocol import ERRORS_FILE, OUTPUT_FILE, PROMPT_FILE, Call, Reply
 from devloop_core.errors import StreamError
+from devloop_core.processes.supervision import OUTPUT_LIMIT, Exit, Launch, supervise
 
 EXIT_FILE = "exit.json"
 CANCELLED_FILE = "cancelled"

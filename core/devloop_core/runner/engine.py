@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from queue import SimpleQueue
 
-from devloop_core.agents.guardian import Guardian, reap
 from devloop_core.errors import Problem
 from devloop_core.journal.runs import StoredRun
 from devloop_core.loop import effects as fx
@@ -17,6 +16,7 @@ from devloop_core.loop import policy
 from devloop_core.loop.commands import Command, RunInterrupted
 from devloop_core.loop.events import Event, RunFailed
 from devloop_core.loop.state import State
+from devloop_core.processes.guardian import Guardian, reap
 from devloop_core.runner.performer import Performer
 from devloop_core.runner.setup import Setup
 from devloop_core.runner.watch import FileWatch

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from devloop_core.loop.state import Tree
 from devloop_core.workspace.git import Git
 
 
@@ -25,8 +24,3 @@ def diff_text(root: Path, old: str, new: str, limit_bytes: int) -> str:
             text = file.read(limit_bytes).decode(errors="replace")
             left = os.fstat(file.fileno()).st_size - limit_bytes
     return f"{text}\n… {left} more bytes: git diff {old[:12]} {new[:12]}\n" if left > 0 else text
-
-
-def step_diff(root: Path, tree: Tree, limit_bytes: int) -> str:
-    """What the current step would commit."""
-    return diff_text(root, tree.base, tree.seen, limit_bytes)

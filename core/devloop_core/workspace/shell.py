@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from devloop_core.agents.process import Exit, Launch, supervise
+from devloop_core.processes.supervision import Exit, Launch, supervise
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import time
 import psutil
 import pytest
 
-from devloop_core.agents import process
-from devloop_core.agents.process import Launch, supervise
-from tests.agents.watching import abort, announced, is_gone
+from devloop_core.processes import supervision
+from devloop_core.processes.supervision import Launch, supervise
+from tests.support.watching import abort, announced, is_gone
 
 PYTHON = shlex.quote(sys.executable)
 DAEMON = """\
@@ -87,14 +87,14 @@ async def test_changing_files_is_not_idleness(shell):
 
 
 async def test_h1_lingering_after_the_answer_ends_with_a_grace(shell, monkeypatch):
-    monkeypatch.setattr(process, "GRACE_SECONDS", 0.2)
+    monkeypatch.setattr(supervision, "GRACE_SECONDS", 0.2)
     exit = await supervise(shell("sleep 60"), seconds=30, finished=lambda: True)
     assert exit.ended_by == "grace"
     assert 0.2 <= exit.seconds < 10
 
 
 async def test_too_much_output_ends_the_program(shell, monkeypatch):
-    monkeypatch.setattr(process, "OUTPUT_LIMIT", 10)
+    monkeypatch.setattr(supervision, "OUTPUT_LIMIT", 10)
     exit = await supervise(shell("seq 100; sleep 60"), seconds=30, idle_seconds=1)
     assert exit.ended_by == "size"
 
@@ -132,7 +132,7 @@ async def test_h5_abort_ends_a_child_with_neither_tag_nor_session(shell, tree):
     launch = shell(f"env -i {PYTHON} -c '{child}' > pid; true")
     task = asyncio.create_task(supervise(launch, seconds=30))
     pid = await announced(tree / "pid")
-    assert await abort(task) < process.PATIENCE_SECONDS / 2
+    assert await abort(task) < supervision.PATIENCE_SECONDS / 2
     assert is_gone(pid)
 
 
@@ -143,7 +143,7 @@ async def test_h5_a_daemon_that_ignores_sigterm_is_killed_even_if_aborted_twice(
     pid = await announced(tree / "pid")
     task.cancel()
     await asyncio.sleep(0.1)
-    assert await abort(task) < process.PATIENCE_SECONDS + 1
+    assert await abort(task) < supervision.PATIENCE_SECONDS + 1
     assert is_gone(pid)
 
 

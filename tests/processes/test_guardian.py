@@ -6,12 +6,12 @@ from contextlib import ExitStack
 import psutil
 import pytest
 
-from devloop_core.agents.guardian import Guardian, reap
-from tests.agents.watching import announced, is_gone, until
+from devloop_core.processes.guardian import Guardian, reap
+from tests.support.watching import announced, is_gone, until
 
 RUNNER = """\
 import os, subprocess, sys, time
-from devloop_core.agents.guardian import Guardian
+from devloop_core.processes.guardian import Guardian
 with Guardian(sys.argv[1]) as guardian:
     agent = "trap '' TERM; echo $$ > pid; exec sleep 60"
     subprocess.Popen(["sh", "-c", agent], env=os.environ | guardian.env, start_new_session=True)

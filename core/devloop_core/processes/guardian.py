@@ -6,7 +6,7 @@ import subprocess
 import sys
 from typing import Self
 
-from devloop_core.agents.family import Family
+from devloop_core.processes.family import Family
 
 _PATIENCE_SECONDS = 0.2  # Enough for git to remove its lock files on SIGTERM.
 

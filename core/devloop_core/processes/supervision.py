@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from devloop_core.agents.family import Family
+from devloop_core.processes.family import Family
 
 OUTPUT_LIMIT = 4 * 1024**3
 """The bytes that one program may print, so that a flood cannot fill the disk."""

@@ -1,0 +1,1 @@
+"""Stream functions for the model APIs, over httpx."""

@@ -1,0 +1,1 @@
+"""Running programs under limits, and leaving none of their processes behind."""
