@@ -3,13 +3,20 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 REPO ?= .
 
-.PHONY: run test agents lint screenshots
+.PHONY: demo run test test-llama agents lint screenshots
+
+demo: .venv/.app
+	@"$(BIN)/devloop-tui" demo
 
 run: .venv/.app
 	@cd "$(REPO)" && "$(BIN)/devloop-tui"
 
 test: .venv/.dev
 	"$(BIN)/pytest" -q -n auto $(ARGS)
+
+# The built-in agent against a real llama.cpp server and a small model. This needs micromamba.
+test-llama: .venv/.dev .llama/server/bin/llama-server .llama/model.gguf
+	DEVLOOP_TEST_LLAMA=1 "$(BIN)/pytest" -q tests/assistant/providers/test_llama_cpp.py $(ARGS)
 
 # The real agent programs. This needs npm; without them their tests are skipped.
 agents:
@@ -36,3 +43,11 @@ screenshots: .venv/.dev
 .venv/.dev: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	"$(BIN)/pip" install -q -c constraints.txt -e ".[dev]"
 	@touch $@ .venv/.app
+
+.llama/server/bin/llama-server:
+	micromamba create -q -y -p "$(CURDIR)/.llama/server" --override-channels -c conda-forge "llama.cpp=*=cpu*"
+
+.llama/model.gguf: tests/support/to_gguf.py
+	$(PYTHON) -m venv .llama/venv
+	.llama/venv/bin/pip install -q gguf huggingface-hub numpy safetensors
+	.llama/venv/bin/python $< HuggingFaceTB/SmolLM2-135M-Instruct $@
