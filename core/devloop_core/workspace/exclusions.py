@@ -1,10 +1,11 @@
 """Untracked files that stay out of snapshots, and so out of prompts and commits."""
 
 import re
-import stat
 from collections.abc import Iterable
 from fnmatch import translate
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+
+from devloop_core.secrets import looks_secret
 
 LARGEST_FILE = 50 * 1024 * 1024
 
@@ -13,19 +14,8 @@ GENERATED_FOLDERS = frozenset(
 )
 SCRATCH = ".devloop"
 
-
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, patterns)))
-
-
-_LITTER = _any_of("*.pyc", ".DS_Store", ".*.sw[a-p]", ".#*", "*~", "nohup.out")
-_SECRET = _any_of(".env", ".env.*", "*.env", ".netrc", ".pypirc", ".pgpass", "*.p12", "*.pfx")
-_SAMPLE = re.compile(r"example|sample|template|\.dist\b")
-# A key's body must follow, so that code which merely names the header is no secret.
-_PRIVATE_KEY = re.compile(
-    rb"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\n)+(?:[A-Za-z0-9+/]{40}|[A-Za-z-]+: )"
-)
-_KEY_WITHIN = 16 * 1024
+_LITTER_NAMES = ("*.pyc", ".DS_Store", ".*.sw[a-p]", ".#*", "*~", "nohup.out")
+_LITTER = re.compile("|".join(map(translate, _LITTER_NAMES)))
 
 SECRET = "left out of the commit, because it looks like a secret"
 
@@ -51,17 +41,12 @@ class Exclusions:
         """Why a new file is left out, in words for the operator."""
         if path.endswith("/"):
             return "left out of the commit, because it is a repository of its own"
-        name = PurePosixPath(path).name
-        if _SECRET.match(name) and not _SAMPLE.search(name):
-            return SECRET
         file = self._root / path
         try:
-            status = file.lstat()
-            if status.st_size > LARGEST_FILE:
+            if looks_secret(file):
+                return SECRET
+            if file.lstat().st_size > LARGEST_FILE:
                 return f"left out of the commit, because it is over {LARGEST_FILE >> 20} MB"
-            if stat.S_ISREG(status.st_mode):
-                with file.open("rb") as opened:
-                    return SECRET if _PRIVATE_KEY.search(opened.read(_KEY_WITHIN)) else None
         except OSError as error:
             return f"left out of the commit, because it cannot be read ({error.strerror})"
         return None

@@ -1,0 +1,1 @@
+"""What an agent can do: the `Tool` type, and the tools for a work tree."""
