@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from devloop_core.assistant.agent import Agent
     from devloop_core.assistant.coding import coding_agent, project_instructions
     from devloop_core.assistant.plugins import AgentPlugin
-    from devloop_core.assistant.providers import Provider
+    from devloop_core.assistant.providers.provider import Provider
     from devloop_core.assistant.retry import Backoff, Retry, RetryStrategy
     from devloop_core.assistant.tools.tool import Tool, ToolFailure
     from devloop_core.assistant.tools.workspace import workspace_tools
@@ -30,7 +30,7 @@ _HOMES = {
     "Agent": "agent",
     "AgentPlugin": "plugins",
     "Backoff": "retry",
-    "Provider": "providers",
+    "Provider": "providers.provider",
     "Retry": "retry",
     "RetryStrategy": "retry",
     "Tool": "tools.tool",
