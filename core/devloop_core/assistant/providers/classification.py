@@ -154,7 +154,7 @@ def classify(failure: Failure, model: str, redact: Callable[[str], str]) -> Agen
 
 
 def _describe(failure: Failure, redact: Callable[[str], str]) -> str:
-    said = failure.message or ", ".join(sorted(failure.codes)) or "The provider gave no reason."
+    said = failure.message or "The provider gave no reason."
     if 300 <= failure.status < 400:
         said = "The server redirects elsewhere. That is not followed, to keep the key safe."
     # The key goes before the text is cut, or half of it might stay.

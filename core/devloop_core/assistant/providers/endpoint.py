@@ -71,7 +71,9 @@ def _join(base_url: str, path: str) -> httpx.URL:
     """The query stays: Azure keeps its API version there."""
     try:
         base = httpx.URL(base_url.strip())
-        if base.scheme in ("http", "https") and base.host and 0 <= (base.port or 0) < 2**16:
+        # httpx escapes what cannot be in a host's name instead of refusing it.
+        named = base.host and "%" not in base.host
+        if base.scheme in ("http", "https") and named and 0 <= (base.port or 0) < 2**16:
             return base.copy_with(path=base.path.rstrip("/") + path)
     except (httpx.InvalidURL, ValueError):
         pass

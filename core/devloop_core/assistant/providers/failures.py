@@ -22,7 +22,7 @@ class Failure(Exception):
 
     def __init__(self, message: str, *codes: str, status: int = 0) -> None:
         super().__init__()
-        self.message = message[:_LONGEST_MESSAGE]
+        self.message = (message or ", ".join(filter(None, codes)))[:_LONGEST_MESSAGE]
         self.codes = frozenset(code.lower() for code in codes if code)
         self.status = status
         self.headers: Mapping[str, str] = {}
