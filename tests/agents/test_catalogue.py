@@ -1,6 +1,6 @@
 import pytest
 
-from devloop_core.agents.catalogue import detect_agents, make_agent, require
+from devloop_core.agents.catalogue import default_chain, detect_agents, make_agent, require
 from devloop_core.config.settings import Settings
 from devloop_core.errors import Problem
 
@@ -19,10 +19,20 @@ def path(tmp_path, monkeypatch):
 
 
 def test_configured_agents_come_first_and_missing_programs_not_at_all(path):
-    assert detect_agents(Settings()) == ()
-    assert detect_agents(SETTINGS) == ("mine",)
+    assert detect_agents(Settings(), path) == ()
+    (path / "my-agent").touch(0o755)
+    assert detect_agents(SETTINGS, path) == ("mine",)
     (path / "claude").touch(0o755)
-    assert detect_agents(SETTINGS) == ("mine", "careful", "claude")
+    assert detect_agents(SETTINGS, path) == ("mine", "careful", "claude")
+
+
+def test_an_exported_key_is_on_offer_but_is_spent_only_if_there_is_nothing_else(path, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
+    (provider,) = detect_agents(Settings(), path)
+    assert default_chain(Settings(), (provider,)) == (provider,)
+    (path / "claude").touch(0o755)
+    assert detect_agents(Settings(), path) == ("claude", provider)
+    assert default_chain(Settings(), ("claude", provider)) == ("claude",)
 
 
 @pytest.mark.parametrize(

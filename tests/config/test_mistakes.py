@@ -40,7 +40,7 @@ def refusal(tmp_path):
         (AGENT + 'command = "x -v"', 3, "must be a list", 'command = ["./my-agent", "--flag"]'),
         (AGENT + "command = []", 3, "must start with the program", "command = ["),
         (AGENT + 'args = ["\\u0000"]', 3, "NUL", "args = ["),
-        (AGENT + '[agents.b]\nkind = "x"', 4, "`agents.b.kind`", "claude, command"),
+        (AGENT + '[agents.b]\nkind = "x"', 4, "`agents.b.kind`", "The kinds are: claude, "),
         ('agents.a = "claude"', 1, "must be a table", "[agents.a]"),
         ('[[agents]]\nkind = "claude"', 1, "must be a table", "[agents.mine]"),
         ('checks = "pytest"', 1, "must be a list", 'checks = ["pytest -q"]'),

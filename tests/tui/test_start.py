@@ -1,6 +1,7 @@
 """The start screen, against real repositories."""
 
 import asyncio
+import shutil
 import subprocess
 import sys
 
@@ -53,7 +54,7 @@ async def test_an_obstacle_is_shown_with_its_remedy_and_enter_looks_again(projec
     agent = project.play / "agent"
     agent.chmod(0o644)
     async with operating(project) as operator:
-        await operator.sees('The agent "one" runs', "Correct `command`")
+        await operator.sees('The agent "one" cannot start', "Correct `command`")
         assert operator.app.problem
         agent.chmod(0o755)
         await operator.press("enter")
@@ -97,3 +98,13 @@ def test_the_first_frame_waits_for_nothing_heavy():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "devloop_tui.screens.start" in loaded
     assert not {"pydantic", "lxml", "jinja2", "watchfiles", "devloop_core.loop"} & set(loaded)
+
+
+async def test_with_no_agent_the_demo_is_offered(project, monkeypatch):
+    (project.play / "git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(project.play))
+    async with operating(project, options=Options()) as operator:
+        await operator.sees("No coding agent was found", "Try the demo")
+        await operator.press("ctrl+t")
+        await operator.sees_exit()
+    assert operator.app.wants_demo

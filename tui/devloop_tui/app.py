@@ -37,6 +37,7 @@ class DevloopApp(App[None]):
         super().__init__()
         self.theme = "tokyo-night"
         self._start_screen = StartScreen(cwd, options, task, start)
+        self.wants_demo = False
         self._drive: Drive | None = None
         self._quit_question: Question[bool] | None = None
 
@@ -65,6 +66,10 @@ class DevloopApp(App[None]):
 
         self._drive = Drive(event.runner, lambda: self.post_message(self.RunnerFailed()))
         self.switch_screen(RunScreen(event.runner))
+
+    def action_demo(self) -> None:
+        self.wants_demo = True
+        self.exit()
 
     @on(RunnerFailed)
     def _give_up(self) -> None:

@@ -60,9 +60,14 @@ def _file(parser: Parser) -> None:
     parser.add_argument("file", metavar="FILE", help="the file that holds it, or - for stdin")
 
 
+def _headless(parser: Parser) -> None:
+    parser.add_argument("--headless", action="store_true", help="at full speed, without a screen")
+
+
 Part = Callable[[Parser], None]
 
 COMMANDS: dict[str, tuple[str, str, tuple[Part, ...]]] = {
+    "demo": ("watch a scripted run; needs no account", "demo:demo", (_headless, _json)),
     "run": ("run a task without a screen", "headless.driving:run", (_task, _json, _run_options)),
     "resume": ("go on with a run", "headless.driving:resume", (_run_id, _json, _resume_options)),
     "status": ("say where a run stands", "headless.reading:status", (_run_id, _json)),

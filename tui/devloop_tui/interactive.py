@@ -6,18 +6,30 @@ from contextlib import suppress
 from pathlib import Path
 
 from devloop_core.errors import Problem
+from devloop_core.runner.options import Options
 from devloop_tui.request import options_of, task_of
 
 
 def show(arguments: Namespace) -> int:
     options, task = options_of(arguments), task_of(arguments)
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise Problem("The screen needs a terminal.", 'Without one, use: devloop-tui run "TASK"')
+    require_terminal('devloop-tui run "TASK"')
+    return open_app(Path.cwd(), options, task, arguments.start)
 
+
+def require_terminal(instead: str) -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise Problem("The screen needs a terminal.", f"Without one, use: {instead}")
+
+
+def open_app(cwd: Path, options: Options, task: str, start: bool) -> int:
     from devloop_tui.app import DevloopApp
 
-    app = DevloopApp(Path.cwd(), options, task, arguments.start)
+    app = DevloopApp(cwd, options, task, start)
     app.run()
+    if app.wants_demo:
+        from devloop_tui.demo import watch
+
+        return watch()
     code = app.return_code or 0
     if app.final_state:
         from devloop_core.views.summary import exit_code, summary

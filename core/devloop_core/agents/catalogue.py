@@ -1,63 +1,76 @@
 """Which agents there are, and the one that a name stands for."""
 
 import difflib
+import os
+from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
 
+from devloop_core.agents.builtin import Api, Demo
 from devloop_core.agents.claude import Claude
 from devloop_core.agents.command import Command
 from devloop_core.agents.program import Program
 from devloop_core.agents.protocol import Agent
-from devloop_core.config.settings import Settings
+from devloop_core.assistant.providers import presets
+from devloop_core.config.settings import AgentSettings, Settings
 from devloop_core.errors import Problem
 
-KINDS: dict[str, type[Program]] = {"claude": Claude, "command": Command}
+PROGRAMS: dict[str, type[Program]] = {"claude": Claude, "command": Command}
 """In order of preference. A kind with a command of its own needs no settings."""
 
-_READY_MADE = tuple(name for name, kind in KINDS.items() if kind.default_command)
+_READY_MADE = tuple(name for name, kind in PROGRAMS.items() if kind.default_command)
 
 
-def detect_agents(settings: Settings) -> tuple[str, ...]:
-    """The usable names in order of preference: the configured ones, then programs on PATH."""
-    usable = []
-    for name in _names(settings):
-        program = _program(name, settings)
-        executable = Path(program.command[0])
-        # A path into the work tree cannot be judged from here. `require` does that.
-        is_in_tree = "/" in program.command[0] and not executable.is_absolute()
-        if is_in_tree or program.is_installed(Path()):
-            usable.append(name)
-    return tuple(usable)
+def detect_agents(settings: Settings, root: Path) -> tuple[str, ...]:
+    """The usable names in order of preference: configured ones, programs, then providers."""
+    names = dict.fromkeys([*settings.agents, *_READY_MADE, *presets.detect(os.environ)])
+    return tuple(name for name in names if not make_agent(name, settings).obstacle(root))
+
+
+def default_chain(settings: Settings, usable: tuple[str, ...]) -> tuple[str, ...]:
+    """A key that merely happens to be exported is spent only if there is nothing else."""
+    chosen = tuple(name for name in usable if name in settings.agents or name in _READY_MADE)
+    return chosen or usable[:1]
 
 
 def make_agent(name: str, settings: Settings) -> Agent:
-    """`name` is a configured agent or a known program, either of which may end in `/MODEL`."""
-    return _program(name, settings)
+    """`name` is a configured agent, a program or a provider, and may end in `/MODEL`."""
+    defined = definition(name, settings)
+    if defined.kind == "api":
+        return Api(defined, key_variables(settings))
+    if defined.kind == "demo":
+        return Demo(defined.args)
+    return PROGRAMS[defined.kind](defined.command or (), defined.model, defined.args)
 
 
 def require(name: str, settings: Settings, root: Path) -> None:
     """Raise a Problem unless the agent could be started in the work tree at `root`."""
-    program = _program(name, settings)
-    if not program.is_installed(root):
-        cause = f'The agent "{name}" runs {program.command[0]}, which is missing or not executable.'
-        raise Problem(cause, program.install_remedy)
+    if obstacle := make_agent(name, settings).obstacle(root):
+        raise Problem(f'The agent "{name}" cannot start. {obstacle.cause}', obstacle.remedy)
 
 
-def _names(settings: Settings) -> list[str]:
-    return list(dict.fromkeys([*settings.agents, *_READY_MADE]))
+def key_variables(settings: Settings, in_use: Iterable[str] = ()) -> tuple[str, ...]:
+    """Those of the configured agents, and of the named ones."""
+    defined = (definition(name, settings) for name in (*settings.agents, *in_use))
+    return tuple(agent.api_key_env for agent in defined if agent.api_key_env)
 
 
-def _program(name: str, settings: Settings) -> Program:
+def definition(name: str, settings: Settings) -> AgentSettings:
     base, _, model = (name, "", "") if name in settings.agents else name.partition("/")
     if configured := settings.agents.get(base):
-        kind = KINDS[configured.kind]
-        if model and kind is Command:
+        if model and configured.kind == "command":
             cause = f'The agent "{base}" is a command, so it has no model to choose.'
             raise Problem(cause, f'Use "{base}", and name the model in its `command`.')
-        return kind(configured.command or (), model or configured.model, configured.args)
+        return configured.model_copy(update={"model": model or configured.model})
     if base in _READY_MADE:
-        return KINDS[base](model=model or None)
+        return AgentSettings.model_validate({"kind": base, "model": model or None})
+    if base in presets.PRESETS:
+        # The address comes from the environment, and is the provider's to judge when it is used.
+        return AgentSettings.model_construct(
+            kind="api", **asdict(presets.resolve(name, os.environ))
+        )
 
-    names = _names(settings)
+    names = list(dict.fromkeys([*settings.agents, *_READY_MADE, *presets.PRESETS]))
     nearest = difflib.get_close_matches(base.lower(), names, n=1)
     raise Problem(
         f'There is no agent called "{name}".',

@@ -5,10 +5,10 @@ from itertools import islice
 
 from devloop_core.agents import claude_errors, claude_stream
 from devloop_core.agents.entries import Said
-from devloop_core.agents.fields import Fields
 from devloop_core.agents.lines import last_lines
 from devloop_core.agents.program import Program
 from devloop_core.agents.protocol import OUTPUT_FILE, Call, Reply
+from devloop_core.fields import Fields
 from devloop_core.loop.values import Usage
 from devloop_core.processes.supervision import Exit
 

@@ -7,7 +7,6 @@ import time
 
 from devloop_core.agents import claude_stream
 from devloop_core.agents.entries import ToolCall, ToolResult
-from devloop_core.agents.fields import Fields
 from devloop_core.errors import (
     AgentError,
     ContentFiltered,
@@ -16,6 +15,7 @@ from devloop_core.errors import (
     NetworkError,
     StreamError,
 )
+from devloop_core.fields import Fields
 
 READING_TOOLS = ("Read", "Grep", "Glob")
 

@@ -1,13 +1,10 @@
 """Claude Code's stream-json, decoded a line at a time."""
 
-from collections import Counter
-
-from devloop_core.agents.entries import Entry, Notice, Said, ToolCall, ToolResult
-from devloop_core.agents.fields import Fields
+from devloop_core.agents.entries import Entry, Notice, Said, ToolResult
+from devloop_core.agents.tool_calls import tool_call
+from devloop_core.fields import Fields
 
 _NAMES = {"Bash": "Shell", "MultiEdit": "Edit", "NotebookEdit": "Edit", "Grep": "Search"}
-_SUBJECTS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description")
-_SUBJECT_WIDTH = 300
 
 
 def decode(line: bytes) -> list[Entry]:
@@ -46,8 +43,7 @@ def shown_name(tool: str) -> str:
 
 def _spoken(block: Fields) -> Entry | None:
     if block.text("type") == "tool_use":
-        name, given = block.text("name"), block.child("input")
-        return ToolCall(block.text("id"), shown_name(name), _subject(given), given.listing())
+        return tool_call(block.text("id"), shown_name(block.text("name")), block.child("input"))
     if block.text("type") == "text" and block.text("text").strip():
         return Said(block.text("text"))
     return None
@@ -60,19 +56,3 @@ def _result(block: Fields) -> ToolResult:
 
 def _text_of(blocks: list[Fields]) -> str:
     return "\n".join(text for block in blocks if (text := block.text("text")))
-
-
-def _subject(given: Fields) -> str:
-    whole = next((text for key in _SUBJECTS if (text := given.text(key).strip())), "")
-    subject = whole[:_SUBJECT_WIDTH].splitlines()[0] if whole else ""
-    if subject != whole:
-        subject += " …"
-    if not given.text("file_path"):
-        return subject
-    added = removed = 0
-    for edit in given.children("edits") or [given]:
-        old = Counter(edit.text("old_string").splitlines())
-        new = Counter((edit.text("new_string") or edit.text("content")).splitlines())
-        added += (new - old).total()
-        removed += (old - new).total()
-    return f"{subject}  +{added} −{removed}" if added or removed else subject

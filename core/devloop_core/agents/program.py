@@ -13,7 +13,7 @@ from typing import ClassVar
 
 from devloop_core.agents.lines import last_text
 from devloop_core.agents.protocol import ERRORS_FILE, OUTPUT_FILE, PROMPT_FILE, Call, Reply
-from devloop_core.errors import StreamError
+from devloop_core.errors import Problem, StreamError
 from devloop_core.processes.supervision import OUTPUT_LIMIT, Exit, Launch, supervise
 
 EXIT_FILE = "exit.json"
@@ -61,11 +61,12 @@ class Program(ABC):
             stdin=call.folder / PROMPT_FILE,
         )
 
-    def is_installed(self, root: Path) -> bool:
+    def obstacle(self, root: Path) -> Problem | None:
         executable = self.command[0]
-        return (
-            shutil.which(root.absolute() / executable if "/" in executable else executable)
-            is not None
+        if shutil.which(root.absolute() / executable if "/" in executable else executable):
+            return None
+        return Problem(
+            f"The program {executable} is missing or not executable.", self.install_remedy
         )
 
     async def run(self, call: Call) -> Reply:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
-from devloop_core.errors import AgentError
+from devloop_core.errors import AgentError, Problem
 from devloop_core.loop.values import Role, Usage
 
 PROMPT_FILE = "prompt.md"
@@ -48,6 +48,9 @@ class Agent(Protocol):
     @property
     def format(self) -> str:
         """The key in `transcript.FORMATS` that decodes this agent's output file."""
+
+    def obstacle(self, root: Path) -> Problem | None:
+        """Why it could not be started in the work tree at `root`. No model is asked."""
 
     async def run(self, call: Call) -> Reply:
         """Make the call. When it returns or is cancelled, no process of it is alive."""

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
-from devloop_core.agents import claude_stream
+from devloop_core.agents import claude_stream, narration
 from devloop_core.agents.entries import Entry, Notice, Said, ToolCall, ToolResult
-from devloop_core.agents.fields import Fields
 from devloop_core.agents.lines import line_end, line_start, open_output, size_of
+from devloop_core.fields import Fields
 
 __all__ = ["FORMATS", "Entry", "Notice", "Page", "Said", "ToolCall", "ToolResult", "Transcript"]
 
@@ -30,6 +30,7 @@ def _plain(line: bytes) -> list[Entry]:
 FORMATS: dict[str, Callable[[bytes], list[Entry]]] = {
     "text": _plain,
     "claude": claude_stream.decode,
+    "narrated": narration.decode,
 }
 
 
@@ -87,7 +88,9 @@ class Transcript:
 
     def _readable_end(self, file: BinaryIO, start: int, end: int) -> int:
         if self._decode is not _plain:
-            return line_start(file, end, start)
+            last = file.seek(line_start(file, end, start))
+            if self._decode is not narration.decode or file.read(1) == narration.MARK:
+                return last
         # Leave a character whose last bytes have not arrived.
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
         decoder.decode(file.read(end - file.seek(max(start, end - 3))))

@@ -33,9 +33,9 @@ class _Layer:
     templates: dict[str, str]
 
 
-def load(root: Path, explicit: Path | None) -> Loaded:
+def load(root: Path, explicit: Path | None, isolated: bool = False) -> Loaded:
     """Writes nothing. A broken file is a Problem even if untrusted: nobody need vet it first."""
-    user = _find_layer(config_folder() / "config.toml")
+    user = None if isolated else _find_layer(config_folder() / "config.toml")
     project = _read_layer(explicit) if explicit else _find_layer(root / REPOSITORY_FILE)
     untrusted = None
     if project and not explicit:
@@ -52,7 +52,8 @@ def load(root: Path, explicit: Path | None) -> Loaded:
             named_templates = layer.templates
 
     own_folder = config_folder() / "prompts"
-    own_templates = read_templates(own_folder) if os.path.lexists(own_folder) else {}
+    has_own = not isolated and os.path.lexists(own_folder)
+    own_templates = read_templates(own_folder) if has_own else {}
     return Loaded(
         settings=Settings.model_validate(merged),
         files=tuple(layer.document.path for layer in layers),

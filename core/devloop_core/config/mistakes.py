@@ -40,6 +40,9 @@ _RULES = {
 
 _EXAMPLES = {
     "agents": '[agents.mine] and, below it, kind = "claude"',
+    "api": 'api = "anthropic", "openai-chat" or "openai-responses"',
+    "api_key_env": 'api_key_env = "MY_KEY"',
+    "base_url": 'base_url = "http://127.0.0.1:8080/v1"',
     "args": 'args = ["--flag", "value"]',
     "checks": 'checks = ["pytest -q"], or checks = [] for none',
     "command": 'command = ["./my-agent", "--flag"], one item for each argument (no shell is used)',
@@ -68,6 +71,9 @@ def explain(error: ValidationError) -> tuple[Key, str, str]:
         return key, f"`{name}` is not a setting.", _nearest_key(key)
     if kind == "literal_error" and key[-1] == "kind":
         return key, f"`{name}` is not a kind of agent.", _nearest_kind(first["input"])
+
+    if kind == "literal_error":
+        return key, f"`{name}` is not one of the choices.", _example(key, kind)
 
     rule = _RULES.get(kind) or first["msg"].removeprefix("Value error, ")
     subject = f"each item of `{name}`" if isinstance(first["loc"][-1], int) else f"`{name}`"

@@ -1,7 +1,9 @@
 """What a configuration file may say. Stored with each run, so no field may hold a secret."""
 
+import re
 from dataclasses import asdict
 from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -15,9 +17,10 @@ from pydantic import (
     model_validator,
 )
 
+from devloop_core.assistant.providers.presets import Api
 from devloop_core.loop.values import Limits
 
-AgentKind = Literal["claude", "command"]
+AgentKind = Literal["claude", "api", "command", "demo"]
 
 
 def _without_nul(text: str) -> str:
@@ -43,6 +46,7 @@ Argument = Annotated[StrictStr, AfterValidator(_without_nul)]
 Text = Annotated[Argument, AfterValidator(_not_blank)]
 Chain = Annotated[tuple[Text, ...], BeforeValidator(_as_chain)]
 Count = Annotated[int, Field(strict=True, ge=0)]
+Size = Annotated[int, Field(strict=True, gt=0)]
 Amount = Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False)]
 
 
@@ -59,6 +63,28 @@ class AgentSettings(Table):
     command: tuple[Argument, ...] | None = None
     model: Text | None = None
     args: tuple[Argument, ...] = ()
+    api: Api | None = None
+    base_url: Text | None = None
+    api_key_env: Text | None = None
+    max_tokens: Size | None = None
+    context_window: Size | None = None
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_an_address(cls, url: str | None) -> str | None:
+        parts = urlsplit(url or "")
+        if url and not (parts.scheme in ("http", "https") and parts.hostname):
+            raise ValueError("must start with http:// or https://")
+        if parts.password or re.search(r"(?i)(key|token|secret)=", parts.query):
+            raise ValueError("must not hold a secret, which belongs in the variable `api_key_env`")
+        return url
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_a_variable(cls, name: str | None) -> str | None:
+        if name and not (name.isidentifier() and (name.isupper() or len(name) < 24)):
+            raise ValueError("must be the name of an environment variable, not the key itself")
+        return name
 
     @field_validator("command")
     @classmethod
@@ -71,6 +97,13 @@ class AgentSettings(Table):
     def _has_something_to_run(self) -> Self:
         if self.kind == "command" and self.command is None:
             raise ValueError('is of kind "command", so it needs a line like command = ["./agent"]')
+        of_api = ("api", "base_url", "api_key_env", "max_tokens", "context_window")
+        foreign = ("command", "args") if self.kind == "api" else of_api
+        if strays := [key for key in foreign if getattr(self, key)]:
+            raise ValueError(f'is of kind "{self.kind}", which has no use for `{strays[0]}`')
+        missing = [key for key in ("api", "base_url", "model") if not getattr(self, key)]
+        if self.kind == "api" and missing:
+            raise ValueError(f'is of kind "api", so it needs `{missing[0]}`')
         return self
 
 

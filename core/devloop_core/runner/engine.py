@@ -78,7 +78,7 @@ class Runner:
             reap(self._setup.token)
             with Guardian(self._setup.token) as guardian, self._watch:
                 self._performer = Performer(
-                    self._repository, self.run, self._setup, guardian.env, self._watch
+                    self._repository, self.run, self._setup, self.state, guardian.env, self._watch
                 )
                 asyncio.run(self._drive(self._performer, stay))
         return self.state

@@ -61,10 +61,10 @@ class Survey:
 def survey(cwd: Path, options: Options) -> Survey:
     """Changes nothing. Raises a Problem outside a repository, or for a broken configuration."""
     repository = Repository.find(cwd)
-    loaded = loading.load(repository.root, options.config)
+    loaded = loading.load(repository.root, options.config, options.isolated)
     check_templates(loaded.templates)
     settings = loaded.settings
-    usable = catalogue.detect_agents(settings)
+    usable = catalogue.detect_agents(settings, repository.root)
     chains = _chains(settings, options, usable)
     checks = options.checks or settings.checks
     found = Survey(
@@ -89,7 +89,9 @@ def survey(cwd: Path, options: Options) -> Survey:
 def _chains(
     settings: Settings, options: Options, usable: tuple[str, ...]
 ) -> dict[Role, tuple[str, ...]]:
-    developer = options.agents or settings.roles.developer or usable
+    developer = (
+        options.agents or settings.roles.developer or catalogue.default_chain(settings, usable)
+    )
     named = settings.roles.model_dump() | {"developer": developer}
     return {role: tuple(dict.fromkeys(named[role] or developer)) for role in ROLES}
 
@@ -123,8 +125,8 @@ def _require_ready(found: Survey) -> None:
     if not found.chains["developer"]:
         raise Problem(
             "No coding agent was found.",
-            "Install Claude Code (npm install -g @anthropic-ai/claude-code), "
-            "or define an agent under [agents] in devloop.toml.",
+            "Install one (npm install -g @anthropic-ai/claude-code), or set ANTHROPIC_API_KEY, "
+            "OPENAI_API_KEY or OPENROUTER_API_KEY. `devloop-tui demo` needs neither.",
         )
     for name in dict.fromkeys(name for chain in found.chains.values() for name in chain):
         catalogue.require(name, found.loaded.settings, found.root)
@@ -228,7 +230,7 @@ def resume(
                 catalogue.require(command.agent, setup.settings, repository.root)
         if config:
             setup.save(run)
-        usable = catalogue.detect_agents(setup.settings)
+        usable = catalogue.detect_agents(setup.settings, repository.root)
         agents = _on_offer(run.state().rules.chains, usable)
         runner = Runner(repository, run, setup, agents, held.pop_all())
     for command in (RunResumed(edits), *steering):

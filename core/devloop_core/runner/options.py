@@ -15,3 +15,5 @@ class Options:
     branch: bool = True
     tolerate_failing: bool = False
     include_changes: bool = False
+    isolated: bool = False
+    """Leave out the user's own settings and prompts."""

@@ -3,10 +3,13 @@
 import asyncio
 import time
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
+from devloop_core.agents.catalogue import key_variables
 from devloop_core.journal.runs import StoredRun
 from devloop_core.loop import effects as fx
 from devloop_core.loop import events as e
+from devloop_core.loop.state import State
 from devloop_core.runner import answers
 from devloop_core.runner.calls import Caller
 from devloop_core.runner.checks import Checker
@@ -18,6 +21,7 @@ from devloop_core.runner.watch import FileWatch
 from devloop_core.workspace.git import Git, environment
 from devloop_core.workspace.parts import Workspace
 from devloop_core.workspace.repository import Repository
+from devloop_core.workspace.shell import Shell
 
 _LONGEST_NAP = 5.0
 
@@ -28,13 +32,20 @@ class Performer:
         repository: Repository,
         run: StoredRun,
         setup: Setup,
+        state: State,
         tags: Mapping[str, str],
         watch: FileWatch,
     ) -> None:
         self._run = run
         self._scratch = Scratch(repository.root)
         git = Git(repository.root, {**environment(), **tags})
-        self._workspace = Workspace(repository, git, run.folder)
+        # Checks and hooks run an agent's code, and their output goes into logs and prompts.
+        agents = chain(state.roster.chosen.values(), *state.rules.chains.values())
+        keys = key_variables(setup.settings, agents)
+        shell = Shell(
+            repository.root, run.folder, {k: v for k, v in git.env.items() if k not in keys}
+        )
+        self._workspace = Workspace(repository, git, shell)
         self._prompter = Prompter(setup.templates, run, self._workspace, self._scratch)
         self._caller = Caller(run, setup, self._workspace, self._prompter, watch)
         self.checker = Checker(self._workspace)

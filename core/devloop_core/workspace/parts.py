@@ -12,12 +12,11 @@ from devloop_core.workspace.tracker import Tracker
 
 
 class Workspace:
-    """`folder` is the run's own, and `git.env` the environment of everything that it starts."""
-
-    def __init__(self, repository: Repository, git: Git, folder: Path) -> None:
+    def __init__(self, repository: Repository, git: Git, shell: Shell) -> None:
+        folder = shell.folder
         self.repository = repository
         self.git = git
-        self.shell = Shell(repository.root, folder, git.env)
+        self.shell = shell
         self.snapshots = Snapshots(repository, folder.name, folder, git)
         self.tracker = Tracker(git, self.snapshots, folder)
         self.committer = Committer(repository, git, self.snapshots, self.tracker, self.shell)

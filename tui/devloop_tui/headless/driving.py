@@ -16,6 +16,7 @@ from devloop_core.loop.commands import (
 from devloop_core.loop.values import Treatment
 from devloop_core.runner import launch
 from devloop_core.runner.engine import Runner
+from devloop_core.runner.options import Options
 from devloop_core.tasks import parse_task
 from devloop_core.views.summary import exit_code, summary
 from devloop_tui.headless.progress import Progress, say
@@ -23,9 +24,12 @@ from devloop_tui.request import options_of, task_of
 
 
 def run(arguments: Namespace) -> int:
-    task = parse_task(task_of(arguments))
-    runner = launch.start(launch.survey(Path.cwd(), options_of(arguments)), task)
-    return _drive(runner, 0, arguments.json)
+    return run_task(Path.cwd(), options_of(arguments), task_of(arguments), arguments.json)
+
+
+def run_task(cwd: Path, options: Options, text: str, as_json: bool) -> int:
+    task = parse_task(text)
+    return _drive(launch.start(launch.survey(cwd, options), task), 0, as_json)
 
 
 def resume(arguments: Namespace) -> int:

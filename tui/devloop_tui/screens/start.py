@@ -50,6 +50,7 @@ class StartScreen(Screen[None]):
         Binding("ctrl+j", "new_line", "New line", priority=True),
         Binding("ctrl+r", "resume", "Resume"),
         Binding("ctrl+o", "include", "Include my changes"),
+        Binding("ctrl+t", "demo", "Try the demo"),
         Binding("escape", "app.quit", "Quit"),
     ]
 
@@ -189,6 +190,8 @@ class StartScreen(Screen[None]):
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "demo":
+            return bool(self.survey and not self.survey.agents)
         if action == "resume":
             return bool(self.survey and self.survey.unfinished)
         return action != "include" or bool(self.survey and self.survey.dirty)
@@ -198,6 +201,9 @@ class StartScreen(Screen[None]):
 
     def action_resume(self) -> None:
         self._attempt(self._resume)
+
+    async def action_demo(self) -> None:
+        await self.app.run_action("demo")
 
     def action_include(self) -> None:
         self._include.action_shift(1)

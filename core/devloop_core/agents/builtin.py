@@ -1,0 +1,137 @@
+"""The built-in agent in the loop's roles."""
+
+import os
+import time
+from abc import abstractmethod
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from devloop_core.agents.in_process import InProcess, Progress
+from devloop_core.agents.protocol import PROMPT_FILE, Call
+from devloop_core.assistant.messages import AssistantMessage, ToolMessage, ToolUse
+from devloop_core.assistant.retry import Backoff, Retry, RetryStrategy
+from devloop_core.assistant.streaming import Notice, TextDelta
+from devloop_core.config.settings import AgentSettings
+from devloop_core.errors import AgentError, CacheMiss, Problem
+
+if TYPE_CHECKING:
+    from devloop_core.assistant import Agent
+
+_SHOWN = {
+    "read_file": "Read",
+    "write_file": "Write",
+    "edit_file": "Edit",
+    "search": "Search",
+    "shell": "Shell",
+}
+
+
+class _KeepWork:
+    """Retries only to save a conversation that is under way.
+
+    A call that fails at once has nothing to lose, so the loop decides, in the operator's sight.
+    """
+
+    def __init__(self) -> None:
+        self.under_way = False
+        self._backoff = Backoff(retry_cache_miss=True)
+
+    def decide(self, error: AgentError, attempt: int) -> Retry | None:
+        worth_it = self.under_way or isinstance(error, CacheMiss)
+        return self._backoff.decide(error, attempt) if worth_it else None
+
+
+class BuiltIn(InProcess):
+    @abstractmethod
+    def assemble(self, call: Call, retry: RetryStrategy) -> AbstractAsyncContextManager["Agent"]:
+        """The agent with its model and tools, for one call."""
+
+    async def converse(self, call: Call, progress: Progress) -> None:
+        narration, retry = progress.narration, _KeepWork()
+        prompt = (call.folder / PROMPT_FILE).read_text()
+        async with (
+            self.assemble(call, retry) as agent,
+            aclosing(agent.prompt_stream(prompt)) as run,
+        ):
+            progress.usage = lambda: agent.usage
+            async for update in run:
+                progress.active_at, progress.busy = time.monotonic(), isinstance(update, ToolUse)
+                match update:
+                    case TextDelta(text):
+                        narration.say(text)
+                    case Notice(text):
+                        narration.notice(text)
+                    case AssistantMessage(text=text):
+                        narration.end_line()
+                        retry.under_way = True
+                        # A reader may give its document and then add a remark.
+                        earlier = f"{progress.text}\n\n" if call.read_only else ""
+                        progress.text = (earlier + text).strip() if text else progress.text
+                    case ToolUse(id, name, arguments):
+                        narration.call(id, _SHOWN.get(name, name), arguments)
+                    case ToolMessage(id, output, failed):
+                        narration.result(id, output, failed)
+
+
+@dataclass(frozen=True)
+class Api(BuiltIn):
+    """Talks to a model's API. `hidden` names the key variables that its shell must not see."""
+
+    settings: AgentSettings
+    hidden: Sequence[str] = ()
+
+    def obstacle(self, root: Path) -> Problem | None:
+        variable = self.settings.api_key_env
+        if variable and not os.environ.get(variable, "").strip():
+            cause = f"Its key comes from {variable}, which is not set."
+            return Problem(cause, f"Export {variable}, or choose another agent.")
+        return None
+
+    @asynccontextmanager
+    async def assemble(self, call: Call, retry: RetryStrategy) -> AsyncIterator["Agent"]:
+        from devloop_core.assistant import coding_agent
+        from devloop_core.assistant.providers.provider import Provider
+
+        settings = self.settings
+        assert settings.api and settings.base_url and settings.model
+        provider = Provider(
+            api=settings.api,
+            base_url=settings.base_url,
+            model=settings.model,
+            api_key=call.env.get(settings.api_key_env or ""),
+            max_tokens=settings.max_tokens,
+            context_window=settings.context_window,
+        )
+        async with aclosing(provider):
+            yield coding_agent(
+                provider,
+                call.tree,
+                read_only=call.read_only,
+                env=call.env,
+                hidden_variables=self.hidden,
+                retry=retry,
+                context_window=provider.context_window,
+            )
+
+
+@dataclass(frozen=True)
+class Demo(BuiltIn):
+    """Talks to the demo's scripted model."""
+
+    traits: Sequence[str]
+
+    def obstacle(self, root: Path) -> Problem | None:
+        return None
+
+    @asynccontextmanager
+    async def assemble(self, call: Call, retry: RetryStrategy) -> AsyncIterator["Agent"]:
+        from devloop_core.assistant import coding_agent
+        from devloop_core.demo.model import ScriptedModel
+
+        model = ScriptedModel(runs_out="runs-out" in self.traits, paced="paced" in self.traits)
+        yield coding_agent(
+            model, call.tree, read_only=call.read_only, env=call.env, plugins=(), retry=retry
+        )

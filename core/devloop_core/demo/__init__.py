@@ -1,0 +1,1 @@
+"""A small sample project, and a scripted model that works on it."""
