@@ -1,4 +1,4 @@
-"""Events and state as JSON."""
+"""Events, effects and state as JSON."""
 
 import json
 import re
@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from devloop_core.loop import commands  # noqa: F401  (commands register as event types)
+from devloop_core.loop.effects import Decide, Effect
 from devloop_core.loop.events import EVENT_TYPES, Event
 
 T = TypeVar("T")
@@ -35,10 +36,30 @@ def loads(kind: type[T], text: str) -> T:
     return value
 
 
+def _tagged(event: Event) -> dict[str, Any]:
+    return {"seq": event.seq, "time": event.time, "type": event.type} | _members(event)
+
+
 def encode(event: Event) -> str:
     """The public form of an event, which is also the stored one."""
-    return dumps({"seq": event.seq, "time": event.time, "type": event.type} | _members(event))
+    return dumps(_tagged(event))
 
 
 def decode(type_name: str, text: str) -> Event:
     return loads(EVENT_TYPES[type_name], text)
+
+
+def encode_effect(effect: Effect) -> str:
+    members = {"type": type(effect).__name__} | _members(effect)
+    if isinstance(effect, Decide):
+        members["events"] = [_tagged(event) for event in effect.events]
+    return dumps(members)
+
+
+def decode_effect(text: str) -> Effect:
+    members = json.loads(text)
+    kind = {kind.__name__: kind for kind in Effect.__subclasses__()}[members["type"]]
+    if kind is Decide:
+        events = tuple(decode(event["type"], dumps(event)) for event in members["events"])
+        return Decide(events, id=members["id"], time=members["time"])
+    return loads(kind, text)

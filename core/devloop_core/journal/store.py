@@ -11,13 +11,14 @@ from devloop_core import loop
 from devloop_core.errors import Problem
 from devloop_core.journal import codec
 from devloop_core.loop import reducer
-from devloop_core.loop.events import Event
+from devloop_core.loop.events import EVENT_TYPES, Event
 from devloop_core.loop.state import State
 from devloop_core.views.sentences import describe
 
 FORMAT = 1
 CHECKPOINT_EVERY = 500
 LAST = 2**62
+_STEP_PHASES = ("development", "commit_message")
 
 SCHEMA = f"""
 PRAGMA journal_mode = WAL;
@@ -115,6 +116,9 @@ class Journal:
         query = f"SELECT type, data FROM events WHERE {where} ORDER BY seq"
         with self._reported():
             for type_name, data in self._db.execute(query, values):
+                if type_name not in EVENT_TYPES:
+                    cause = f"{self._path} holds an event that this version lacks: {type_name}."
+                    raise Problem(cause, "Upgrade devloop-tui.")
                 yield codec.decode(type_name, data)
 
     def json_lines(self) -> Iterator[str]:
@@ -125,12 +129,15 @@ class Journal:
 
     def search(self, text: str, after: int = 0) -> list[int]:
         """The ids of events whose name, sentence or fields hold the text, in any ASCII case."""
-        pattern = "%" + "".join(f"\\{c}" if c in "%_\\" else c for c in text) + "%"
-        query = """SELECT seq FROM events WHERE seq > :after
-            AND (sentence LIKE :pattern ESCAPE '\\' OR data LIKE :pattern ESCAPE '\\')"""
+        query = """SELECT seq FROM events WHERE seq > ?
+            AND (sentence LIKE ? ESCAPE '\\' OR data LIKE ? ESCAPE '\\') ORDER BY seq"""
+        # The fields are stored as JSON, in which quotes and backslashes are spelled differently.
+        shown, stored = text.encode(errors="replace").decode(), codec.dumps(text)[1:-1]
         with self._reported():
-            rows = self._db.execute(query, {"after": after, "pattern": pattern})
+            rows = self._db.execute(query, (after, _holding(shown), _holding(stored)))
             return [seq for (seq,) in rows]
 
 
-_STEP_PHASES = ("development", "commit_message")
+def _holding(text: str) -> str:
+    """The LIKE pattern for anything that holds exactly this text."""
+    return "%" + "".join(f"\\{c}" if c in "%_\\" else c for c in text) + "%"

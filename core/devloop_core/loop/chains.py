@@ -77,12 +77,10 @@ def _backoff(retries: int, time: float) -> float:
 def out_of_xml_retries(state: State) -> e.AgentFailed | None:
     """The failure of the agent that answered last, if that was its last try."""
     last = state.last_call
-    if not state.turn.errors:
-        return None
     attempts = state.turn.invalid.get(last.agent, 0)
     if attempts <= state.rules.limits.xml_retries:
         return None
-    error = StructuredOutputFailed(attempts, str(state.turn.errors[0]))
+    error = StructuredOutputFailed(attempts, str(next(iter(state.turn.errors), "no document")))
     return e.AgentFailed(
         state.iteration,
         agent=last.agent,

@@ -203,6 +203,8 @@ def _next_step(state: State) -> e.Event:
 
 def _commit(state: State) -> Next:
     n, attempt = state.iteration, state.attempt
+    if attempt.unchecked:  # The hook was cut short, or held the run, before it could report this.
+        return e.HookRewroteFiles(n, attempt.unchecked)
     # Asked again because a hook may have rewritten files since the verdict.
     if reason := verdicts.objection(state, _verdict(state)):
         return e.ClaimRejected(n, reason)

@@ -75,7 +75,8 @@ def _note_calls(s: State, event: e.Event) -> State | None:
             return replace(s, attempt=replace(s.attempt, setback=setback))
         case e.AgentLimited(agent, until):
             roster = replace(roster, limited=roster.limited | {agent: until})
-            return replace(s, failure=None, roster=roster)
+            turn = replace(turn, retries=turn.retries | {agent: 0})
+            return replace(s, failure=None, roster=roster, turn=turn)
         case e.AgentSetAside(scope="run"):
             roster = replace(roster, barred=roster.barred | {event.agent: event})
             return replace(s, failure=None, roster=roster)
@@ -117,7 +118,8 @@ def _note_call_ended(s: State, event: e.CallEnded) -> State:
     last = LastCall(event.call, event.agent, event.conversation)
     s = replace(s, call=None, last_call=last, ledger=ledger)
     if isinstance(event, e.AgentFailed):
-        return s if event.error == Aborted.__name__ else replace(s, failure=event)
+        # An abort that nobody asked for is a failure, or the call would be repeated for ever.
+        return s if s.cancelled and event.error == Aborted.__name__ else replace(s, failure=event)
     # A note is used up only by a call that ran to its end.
     told, notes = s.notes[: s.notes_prompted], s.notes[s.notes_prompted :]
     work = replace(s.work, guidance=s.work.guidance + told)
@@ -144,15 +146,20 @@ def _note_files(s: State, event: e.Event) -> State | None:
                 digest=event.digest,
                 artefacts=tree.artefacts + event.artefacts,
             )
-            if event.cause != "agent":
-                return replace(s, tree=tree)
-            touched = tuple(dict.fromkeys(s.attempt.touched + event.touched))
-            return replace(s, tree=tree, attempt=replace(s.attempt, touched=touched))
+            attempt = s.attempt
+            if event.cause == "agent":
+                touched = tuple(dict.fromkeys(attempt.touched + event.touched))
+                attempt = replace(attempt, touched=touched)
+            elif event.cause == "hook":
+                own = {change.path for change in s.tree.changes}
+                attempt = replace(attempt, unchecked=tuple(p for p in event.touched if p in own))
+            return replace(s, tree=tree, attempt=attempt)
         case e.ChecksRun(results=results) if s.stage is Stage.WEIGH_BASELINE:
             passing = tuple(result.command for result in results if result.passed)
             return replace(s, baseline=results, checks=results, passing=passing)
         case e.ChecksRun(results=results, concerns=concerns):
-            return replace(s, checks=results, work=replace(s.work, concerns=concerns))
+            work, attempt = replace(s.work, concerns=concerns), replace(s.attempt, unchecked=())
+            return replace(s, checks=results, work=work, attempt=attempt)
         case e.OutsideEditsFound(paths, "ask"):
             return replace(s, stale=None, tree=replace(tree, edited=paths))
         case e.TreeInspected(protected):
@@ -184,7 +191,7 @@ def _note_development(s: State, event: e.Event) -> State | None:
             return replace(s, retry=None, wait=None, turn=turn, attempt=attempt)
         case e.XmlValidated(status=status):
             setback = None if status == "completed" else _setback(event)
-            attempt = replace(attempt, verdict=event, setback=setback)
+            attempt = replace(attempt, verdict=event, setback=setback, rewrites=())
             return replace(s, attempt=attempt, turn=replace(turn, invalid={}, errors=()))
         case e.ClaimRejected(reason=reason) | e.CommitRefused(reason=reason) if attempt.verdict:
             log = event.log if isinstance(event, e.CommitRefused) else None

@@ -62,8 +62,8 @@ def span(first: Stage, last: Stage) -> tuple[Stage, ...]:
 
 PHASES: dict[Stage, Phase] = {
     **dict.fromkeys(span(S.NEW, S.WRITE_PLAN), "planning"),
-    **dict.fromkeys(span(S.OPEN_DEVELOPMENT, S.COMPLETE), "development"),
-    **dict.fromkeys(span(S.MESSAGE, S.PUBLISH), "commit_message"),
+    **dict.fromkeys(span(S.OPEN_DEVELOPMENT, S.WRITE_CONTINUATION), "development"),
+    **dict.fromkeys(span(S.CLEAN_CONTINUATION, S.PUBLISH), "commit_message"),
     **dict.fromkeys(span(S.OPEN_REVIEW, S.WEIGH_REVIEW), "review"),
     S.DONE: "done",
 }
@@ -112,8 +112,7 @@ TRANSITIONS: dict[type[e.Event], dict[Stage, Stage]] = {
     e.ContinuationContextWritten: {S.WRITE_CONTINUATION: S.CONTEXT},
     e.ContinuationSucceeded: {S.JUDGE: S.CLEAN_CONTINUATION},
     e.ContinuationContextCleaned: {S.CLEAN_CONTINUATION: S.COMPLETE},
-    # From ANALYSE it comes with output_valid false, when an analyst is out of retries.
-    e.IterationCompleted: {S.JUDGE: S.MESSAGE, S.COMPLETE: S.MESSAGE, S.ANALYSE: S.ANALYSE},
+    e.IterationCompleted: {S.JUDGE: S.MESSAGE, S.COMPLETE: S.MESSAGE},
     e.CommitMessagePrepared: {S.MESSAGE: S.COMMIT},
     e.CommitRefused: {S.COMMIT: S.SETBACK},
     e.HookRewroteFiles: {S.COMMIT: S.RECHECK},
@@ -149,6 +148,8 @@ class IllegalTransition(Exception):
 
 def stage_after(stage: Stage, event: e.Event) -> Stage:
     moves = TRANSITIONS.get(type(event))
+    if isinstance(event, e.IterationCompleted) and not event.output_valid:
+        moves = {S.ANALYSE: S.ANALYSE}  # An analyst is out of retries, and the next one is asked.
     if moves is None:
         return DETOURS.get(type(event), {}).get(stage, stage)
     if stage not in moves:

@@ -68,7 +68,10 @@ class Setback(Record):
 
 
 class Attempt(Record):
-    """The latest attempt. It stays `open` over calls that are aborted or fail."""
+    """The latest attempt. It stays `open` over calls that are aborted or fail.
+
+    `unchecked` lists the step's files that a hook has changed since the checks last ran.
+    """
 
     open: bool = False
     start: str = ""
@@ -79,6 +82,7 @@ class Attempt(Record):
     setback: Setback | None = None
     message: e.CommitMessagePrepared | None = None
     rewrites: tuple[e.HookRewroteFiles, ...] = ()
+    unchecked: tuple[str, ...] = ()
     commit: str = ""
 
 

@@ -84,13 +84,14 @@ def _fresh_budget(s: State, hold: Hold) -> State:
     """Renew the limit that ran out, and only that one."""
     marks = s.allowance
     match hold.reason:
-        case "attempts":
+        case "attempts" | "agents" if s.role == "developer":
             return replace(s, turn=Turn(), roster=replace(s.roster, barred={}))
         case "agents":
             turn = replace(s.turn, spent=tuple(e for e in s.turn.spent if e.role != s.role))
             return replace(s, turn=turn, roster=replace(s.roster, barred={}))
         case "iterations":
-            marks = replace(marks, iteration=s.iteration)
+            # Under a limit of none, each grant allows one step, or the hold could never end.
+            marks = replace(marks, iteration=s.iteration + (s.rules.limits.iterations == 0))
         case "review":
             marks = replace(marks, review=s.review.passes)
         case "cost":
