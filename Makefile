@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 REPO ?= .
 
-.PHONY: demo run test test-llama agents lint screenshots
+.PHONY: demo run test test-slow test-llama agents lint screenshots
 
 demo: .venv/.app
 	@"$(BIN)/devloop-tui" demo
@@ -12,7 +12,10 @@ run: .venv/.app
 	@cd "$(REPO)" && "$(BIN)/devloop-tui"
 
 test: .venv/.dev
-	"$(BIN)/pytest" -q -n auto $(ARGS)
+	"$(BIN)/pytest" -q -n auto -m "not slow" $(ARGS)
+
+test-slow: .venv/.dev
+	"$(BIN)/pytest" -q -n auto -m slow $(ARGS)
 
 # The built-in agent against a real llama.cpp server and a small model. This needs micromamba.
 test-llama: .venv/.dev .llama/server/bin/llama-server .llama/model.gguf

@@ -111,6 +111,7 @@ class Api(BuiltIn):
                 call.tree,
                 read_only=call.read_only,
                 env=call.env,
+                confine=call.confine,
                 hidden_variables=self.hidden,
                 retry=retry,
                 context_window=provider.context_window,
@@ -133,5 +134,11 @@ class Demo(BuiltIn):
 
         model = ScriptedModel(runs_out="runs-out" in self.traits, paced="paced" in self.traits)
         yield coding_agent(
-            model, call.tree, read_only=call.read_only, env=call.env, plugins=(), retry=retry
+            model,
+            call.tree,
+            read_only=call.read_only,
+            env=call.env,
+            confine=call.confine,
+            plugins=(),
+            retry=retry,
         )

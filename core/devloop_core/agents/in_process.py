@@ -4,15 +4,16 @@ import asyncio
 import json
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
 from devloop_core.agents.narration import Narration
-from devloop_core.agents.protocol import OUTPUT_FILE, Call, Reply
+from devloop_core.agents.protocol import OUTPUT_FILE, Account, Call, Reply
 from devloop_core.errors import AgentError
 from devloop_core.loop.values import Usage
+from devloop_core.processes.access import Access
 
 REPLY_FILE = "reply.json"
 
@@ -35,6 +36,12 @@ class InProcess(ABC):
     @abstractmethod
     async def converse(self, call: Call, progress: Progress) -> None:
         """Make the call, keeping `progress` up to date. Raises an AgentError."""
+
+    def account(self, env: Mapping[str, str]) -> Account:
+        return Account()
+
+    def access(self, env: Mapping[str, str]) -> Access:
+        return Access()
 
     async def run(self, call: Call) -> Reply:
         with Narration(call.folder / OUTPUT_FILE) as narration:

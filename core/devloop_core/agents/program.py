@@ -5,15 +5,16 @@ import json
 import shutil
 import signal
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import ClassVar
 
 from devloop_core.agents.lines import last_text
-from devloop_core.agents.protocol import ERRORS_FILE, OUTPUT_FILE, PROMPT_FILE, Call, Reply
+from devloop_core.agents.protocol import ERRORS_FILE, OUTPUT_FILE, PROMPT_FILE, Account, Call, Reply
 from devloop_core.errors import Problem, StreamError
+from devloop_core.processes.access import Access
 from devloop_core.processes.supervision import OUTPUT_LIMIT, Exit, Launch, supervise
 
 EXIT_FILE = "exit.json"
@@ -28,6 +29,7 @@ class Program(ABC):
     format: ClassVar[str]
     default_command: ClassVar[tuple[str, ...]] = ()
     install_remedy: ClassVar[str]
+    has_own_sandbox: ClassVar[bool] = False
 
     def __init__(
         self, command: Sequence[str] = (), model: str | None = None, args: Sequence[str] = ()
@@ -47,6 +49,12 @@ class Program(ABC):
     @abstractmethod
     def has_finished(self, call: Call) -> bool:
         """Whether the output already ends in the final answer. It is asked often: be quick."""
+
+    def account(self, env: Mapping[str, str]) -> Account:
+        return Account()
+
+    def access(self, env: Mapping[str, str]) -> Access:
+        return Access()
 
     def environment(self, call: Call) -> dict[str, str]:
         return {**call.env, "PWD": str(call.tree)}
@@ -74,7 +82,7 @@ class Program(ABC):
             (call.folder / name).unlink(missing_ok=True)
         try:
             exit = await supervise(
-                self.launch(call),
+                call.confine(self.launch(call)),
                 seconds=call.call_seconds,
                 idle_seconds=call.idle_seconds,
                 last_file_change=call.last_file_change,

@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 
 from devloop_core.errors import AgentError, Problem
 from devloop_core.loop.values import Role, Usage
+from devloop_core.processes.access import Access, Confine, SandboxKind
 
 PROMPT_FILE = "prompt.md"
 OUTPUT_FILE = "output"
@@ -27,6 +28,10 @@ class Call:
     """When a file in the tree last changed, by `time.monotonic`."""
     conversation: str | None = None
     """An earlier reply's conversation, to go on with."""
+    sandbox: SandboxKind = "none"
+    """Under "bubblewrap" a program turns its own off, and under "own" it turns it on."""
+    confine: Confine = lambda launch: launch
+    """Every process of the call is started through this."""
 
     @property
     def read_only(self) -> bool:
@@ -42,6 +47,20 @@ class Reply:
     conversation: str | None = None
     error: AgentError | None = None
     timed_out: Literal["idle", "call"] | None = None
+    model: str | None = None
+    """The model that answered, if known. It prices a call that reports no cost."""
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    """What is known of an agent without asking a model. None is "cannot tell"."""
+
+    version: str | None = None
+    logged_in: bool | None = None
+    billing: str | None = None
+    """What pays for its calls, such as "your Claude subscription" or "ANTHROPIC_API_KEY"."""
+    remedy: str = ""
+    """How to log in."""
 
 
 class Agent(Protocol):
@@ -51,6 +70,12 @@ class Agent(Protocol):
 
     def obstacle(self, root: Path) -> Problem | None:
         """Why it could not be started in the work tree at `root`. No model is asked."""
+
+    def account(self, env: Mapping[str, str]) -> Account:
+        """May start the program, and so take a second or two. It never raises."""
+
+    def access(self, env: Mapping[str, str]) -> Access:
+        """What it needs of the home folder, inside the sandbox."""
 
     async def run(self, call: Call) -> Reply:
         """Make the call. When it returns or is cancelled, no process of it is alive."""

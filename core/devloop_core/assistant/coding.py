@@ -8,10 +8,10 @@ from devloop_core.assistant.agent import Agent
 from devloop_core.assistant.plugins import AgentPlugin, installed_plugins
 from devloop_core.assistant.streaming import StreamFn
 from devloop_core.assistant.tools import contents
-from devloop_core.assistant.tools.shell import Confine
 from devloop_core.assistant.tools.tool import Tool, ToolFailure
 from devloop_core.assistant.tools.tree import resolve_inside
 from devloop_core.assistant.tools.workspace import workspace_tools
+from devloop_core.processes.access import Confine
 from devloop_core.secrets import looks_secret
 
 _MOST_INSTRUCTIONS = 20_000

@@ -1,7 +1,7 @@
 """The shell tool."""
 
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,10 +10,8 @@ from typing import Annotated
 from pydantic import Field
 
 from devloop_core.assistant.tools.tool import MOST_OUTPUT, ToolFailure
+from devloop_core.processes.access import Confine
 from devloop_core.processes.supervision import Launch, supervise
-
-Confine = Callable[[Launch], Launch]
-"""Wraps a command before it starts, in a sandbox for instance."""
 
 _MOST_BYTES = MOST_OUTPUT - 200  # Leaves room to say what was cut, and how the command ended.
 

@@ -7,9 +7,10 @@ from pathlib import Path
 from devloop_core.assistant.providers.presets import KEY_VARIABLES
 from devloop_core.assistant.tools.files import Files
 from devloop_core.assistant.tools.search import Search
-from devloop_core.assistant.tools.shell import Confine, Shell
+from devloop_core.assistant.tools.shell import Shell
 from devloop_core.assistant.tools.tool import Tool
 from devloop_core.assistant.tools.tree import Tree
+from devloop_core.processes.access import Confine
 
 
 def workspace_tools(
