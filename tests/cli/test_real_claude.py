@@ -4,7 +4,7 @@ import json
 import sys
 
 from tests.support.model_server import ModelServer, Tool
-from tests.support.programs import claude_environment
+from tests.support.programs import claude_environment, require_sandbox
 
 DATES = "def year(text):\n    return 0\n"
 TESTS = """\
@@ -55,6 +55,7 @@ def model(root):
 
 
 def test_a_failing_test_goes_through_partial_continuation_commit_and_review(project, home):
+    require_sandbox()
     project.commit({"dates.py": DATES, "test_dates.py": TESTS})
     with ModelServer(model(project.root)) as server:
         env = claude_environment(server.url, home)

@@ -130,3 +130,9 @@ def test_the_operators_choice_of_agent_outlasts_the_step():
 def test_a_note_reaches_the_next_prompt_once():
     run = scripted(verdict=["partial"]).run(until=e.XmlCleaned).send(c.NoteAdded("Be brief.")).run()
     assert [event.notes for event in run.of(e.PromptPrepared)] == [0, 1, 0]
+
+
+def test_the_analyst_is_from_another_vendor_where_there_is_one():
+    vendors = {"ann": "Anthropic", "bob": "Anthropic", "cy": "OpenAI"}
+    run = scripted(agents=("ann", "bob", "cy"), rules={"vendors": vendors}).run()
+    assert (run.callees("developer"), run.callees("analyst")) == (["ann"], ["cy"])

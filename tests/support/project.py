@@ -59,6 +59,7 @@ def until(condition, seconds=20):
 class Project:
     """Has the agents `one` and `two`, of which only `one` is in the chains by default.
 
+    The sandbox is off unless configured, so that tests pass where there is none.
     Unless scripted otherwise, they plan one step, add a line to work.txt, and approve of it.
     A script sees $NAME, $TURN, $PROMPT (a file) and $PLAY (a folder outside the repository).
     """
@@ -82,8 +83,16 @@ class Project:
             reviewer=review(),
         )
 
-    def configure(self, checks=("true",), developer=("one",), roles=None, extra="", **limits):
-        lines = [f"checks = {json.dumps(list(checks))}", extra, "[roles]"]
+    def configure(
+        self,
+        checks=("true",),
+        developer=("one",),
+        roles=None,
+        extra="",
+        sandbox="enabled = false",
+        **limits,
+    ):
+        lines = [f"checks = {json.dumps(list(checks))}", extra, "[sandbox]", sandbox, "[roles]"]
         chains = {"developer": developer, **(roles or {})}
         lines += [f"{role} = {json.dumps(list(names))}" for role, names in chains.items()]
         lines += ["[limits]", *(f"{name} = {value}" for name, value in limits.items())]

@@ -108,3 +108,26 @@ async def test_with_no_agent_the_demo_is_offered(project, monkeypatch):
         await operator.press("ctrl+t")
         await operator.sees_exit()
     assert operator.app.wants_demo
+
+
+async def test_without_a_sandbox_the_start_screen_says_so_and_asks(project, monkeypatch):
+    (project.play / "bwrap").write_text("#!/bin/sh\nexit 1\n")
+    (project.play / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(project.play), prepend=":")
+    project.configure(sandbox="")
+    async with operating(project) as operator:
+        await operator.sees("Run without a sandbox?")
+        await operator.press("escape")
+        await operator.sees("Sandbox    There is no sandbox")
+        assert project.calls() == []
+        await operator.press("enter")
+        await operator.sees("Run without a sandbox?")
+        await operator.press("y")
+        await operator.sees("DONE")
+
+
+async def test_the_start_screen_names_what_is_billed(project, monkeypatch):
+    monkeypatch.setenv("OPENROUTER_API_KEY", "dummy")
+    options = project.options(agents=("openrouter/some/model",))
+    async with operating(project, start=False, options=options) as operator:
+        await operator.sees("Billing    openrouter/some/model: ", "OPENROUTER_API_KEY")

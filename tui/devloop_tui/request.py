@@ -23,6 +23,7 @@ def options_of(arguments: Namespace) -> Options:
         checks=tuple(arguments.check),
         config=None if arguments.config is None else Path(arguments.config).absolute(),
         review=not arguments.no_review,
+        sandbox=not arguments.no_sandbox,
         branch=not arguments.no_branch,
         tolerate_failing=arguments.tolerate_failing,
         include_changes=arguments.include_changes,

@@ -6,7 +6,14 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from devloop_core.config.settings import AgentKind, AgentSettings, LimitsTable, Roles, Settings
+from devloop_core.config.settings import (
+    AgentKind,
+    AgentSettings,
+    LimitsTable,
+    Roles,
+    SandboxSettings,
+    Settings,
+)
 
 Key = tuple[str, ...]
 
@@ -21,6 +28,7 @@ _PLACES = {
     "": _Place(tuple(Settings.model_fields), "at the top of the file, above the first [table]"),
     "roles": _Place(tuple(Roles.model_fields), "under [roles]"),
     "limits": _Place(tuple(LimitsTable.model_fields), "under [limits]"),
+    "sandbox": _Place(tuple(SandboxSettings.model_fields), "under [sandbox]"),
     "agents": _Place(tuple(AgentSettings.model_fields), "under [agents.NAME]"),
 }
 
@@ -50,6 +58,8 @@ _EXAMPLES = {
     "limits": "[limits] and, below it, continuations = 2",
     "model": 'model = "sonnet"',
     "prompts": 'prompts = "prompts"',
+    "sandbox": '[sandbox] and, below it, writable = ["~/data"]',
+    "writable": 'writable = ["~/data"]',
     "review": "review = false",
     "roles": '[roles] and, below it, developer = ["claude"]',
     **{role: f'{role} = ["claude"]' for role in Roles.model_fields},

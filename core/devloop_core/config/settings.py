@@ -20,7 +20,8 @@ from pydantic import (
 from devloop_core.assistant.providers.presets import Api
 from devloop_core.loop.values import Limits
 
-AgentKind = Literal["claude", "api", "command", "demo"]
+AgentKind = Literal["claude", "codex", "opencode", "gemini", "acp", "api", "command", "demo"]
+_TAKE_A_KEY = ("claude", "codex")
 
 
 def _without_nul(text: str) -> str:
@@ -57,7 +58,7 @@ class Table(BaseModel):
 
 
 class AgentSettings(Table):
-    """`command` is the program of a `command` agent, and replaces any other kind's executable."""
+    """`command` is the program of a `command` or `acp` agent, or replaces a kind's executable."""
 
     kind: AgentKind
     command: tuple[Argument, ...] | None = None
@@ -95,10 +96,13 @@ class AgentSettings(Table):
 
     @model_validator(mode="after")
     def _has_something_to_run(self) -> Self:
-        if self.kind == "command" and self.command is None:
-            raise ValueError('is of kind "command", so it needs a line like command = ["./agent"]')
-        of_api = ("api", "base_url", "api_key_env", "max_tokens", "context_window")
-        foreign = ("command", "args") if self.kind == "api" else of_api
+        if self.kind in ("command", "acp") and self.command is None:
+            example = 'command = ["./agent"]'
+            raise ValueError(f'is of kind "{self.kind}", so it needs a line like {example}')
+        of_api = ["api", "base_url", "max_tokens", "context_window"]
+        if self.kind not in _TAKE_A_KEY:
+            of_api.append("api_key_env")
+        foreign = ["command", "args"] if self.kind == "api" else of_api
         if strays := [key for key in foreign if getattr(self, key)]:
             raise ValueError(f'is of kind "{self.kind}", which has no use for `{strays[0]}`')
         missing = [key for key in ("api", "base_url", "model") if not getattr(self, key)]
@@ -130,6 +134,13 @@ class LimitsTable(Table):
     run_hours: Amount
 
 
+class SandboxSettings(Table):
+    """`writable` paths are relative to the work tree, or start with / or ~."""
+
+    enabled: StrictBool = True
+    writable: tuple[Text, ...] = ()
+
+
 class Settings(Table):
     """`checks` of None means "detect them"; an empty tuple means "run none"."""
 
@@ -137,6 +148,7 @@ class Settings(Table):
     roles: Roles = Roles()
     agents: dict[Text, AgentSettings] = Field(default_factory=dict)
     limits: Limits = Limits()
+    sandbox: SandboxSettings = SandboxSettings()
     review: StrictBool = True
     prompts: Text | None = None
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from devloop_core.demo import sample
 from devloop_core.runner.options import Options
+from devloop_core.workspace import sandbox
 from devloop_core.workspace.git import Git
 
 # The demo must work for someone with no git identity, and never ask for a signing key.
@@ -42,4 +43,7 @@ def prepare(paced: bool) -> tuple[Path, Options, str]:
         lines += [f"[agents.{name}]", 'kind = "demo"', f"args = {arguments}"]
     config = folder / "demo.toml"
     config.write_text("\n".join(lines) + "\n")
-    return root, Options(("script-a", "script-b"), config=config, isolated=True), sample.TASK
+    # All that runs is the sample's own code, so a missing sandbox is no reason to stop.
+    confined = sandbox.obstacle() is None
+    options = Options(("script-a", "script-b"), config=config, sandbox=confined, isolated=True)
+    return root, options, sample.TASK

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from devloop_core.agents import catalogue
+from devloop_core.agents.protocol import Account
 from devloop_core.config import loading
 from devloop_core.config.settings import Settings
 from devloop_core.config.trust import Untrusted
@@ -19,6 +20,8 @@ from devloop_core.loop.commands import AgentChosen, Command, RunResumed
 from devloop_core.loop.events import RunStarted
 from devloop_core.loop.state import State
 from devloop_core.loop.values import ROLES, Role, Rules, Treatment
+from devloop_core.processes.access import SandboxKind
+from devloop_core.runner import confinement
 from devloop_core.runner.engine import Runner
 from devloop_core.runner.options import Options
 from devloop_core.runner.prompting import check_templates
@@ -26,6 +29,7 @@ from devloop_core.runner.setup import Setup
 from devloop_core.tasks import Task, slug
 from devloop_core.workspace.detect import detect_checks
 from devloop_core.workspace.repository import Repository, free_branch
+from devloop_core.workspace.sandbox import obstacle
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class Survey:
     checks: tuple[str, ...]
     dirty: tuple[str, ...]
     unfinished: State | None
+    sandbox: SandboxKind | Problem
+    """A Problem says why there is none, although one is wanted."""
     obstacle: Problem | None = None
 
     @property
@@ -51,6 +57,10 @@ class Survey:
     @property
     def untrusted(self) -> Untrusted | None:
         return self.loaded.untrusted
+
+    def accounts(self) -> dict[str, Account]:
+        """Of the agents in the chains. It can take seconds."""
+        return catalogue.accounts(_on_offer(self.chains, ()), self.loaded.settings)
 
     def branch_for(self, title: str) -> str:
         if not self.options.branch and self.current_branch:
@@ -78,9 +88,12 @@ def survey(cwd: Path, options: Options) -> Survey:
         checks=detect_checks(repository.root) if checks is None else checks,
         dirty=repository.uncommitted(),
         unfinished=_unfinished(repository),
+        sandbox="none",
     )
     try:
         _require_ready(found)
+        if options.sandbox and settings.sandbox.enabled:
+            found = replace(found, sandbox=confinement.choose(settings, _on_offer(chains, ())))
     except Problem as problem:
         return replace(found, obstacle=problem)
     return found
@@ -116,10 +129,7 @@ def _unfinished(repository: Repository) -> State | None:
 
 def _require_ready(found: Survey) -> None:
     if found.untrusted:
-        raise Problem(
-            f"{found.untrusted.path} can run commands, and you have not trusted this content.",
-            "Read it, then trust it on the start screen or pass --config devloop.toml.",
-        )
+        raise found.untrusted.problem
     if is_locked(found.repository.lock):
         raise _busy()
     if not found.chains["developer"]:
@@ -155,6 +165,9 @@ def start(found: Survey, task: Task) -> Runner:
     """Records a new run. The work tree is first touched by `Runner.drive`."""
     if found.obstacle:
         raise found.obstacle
+    sandbox = found.sandbox
+    if isinstance(sandbox, Problem):
+        raise sandbox
     repository, settings, options = found.repository, found.loaded.settings, found.options
     # The start screen may have been open for a long time.
     found = replace(found, current_branch=repository.branch(), branches=repository.branches())
@@ -164,6 +177,7 @@ def start(found: Survey, task: Task) -> Runner:
         settings.limits,
         review=settings.review and options.review,
         tolerate_failing=options.tolerate_failing,
+        vendors=catalogue.vendors(found.agents, settings),
     )
     with ExitStack() as held:
         _take(repository.lock, held)
@@ -174,6 +188,7 @@ def start(found: Survey, task: Task) -> Runner:
             token=secrets.token_hex(8),
             settings=settings,
             templates=found.loaded.templates,
+            sandbox=sandbox,
         )
         setup.save(run)
         first = RunStarted(
@@ -205,10 +220,11 @@ def resume(
     edits: Treatment = "ask",
     config: Path | None = None,
     steering: Sequence[Command] = (),
+    sandbox: bool = True,
 ) -> Runner:
     """Takes over a stored run, the latest by default. `edits` is for files changed meanwhile.
 
-    `config` mends or adds agents. The run's checks and limits stay as they were fixed.
+    `config` mends agents and writable paths. The run's checks and limits stay as they were fixed.
     """
     repository = Repository.find(cwd)
     run = Runs(repository.common_dir).find(run_id)
@@ -222,14 +238,18 @@ def resume(
         _take(repository.lock, held)
         _take(run.lock, held)
         if config:
-            defined = setup.settings.agents | loading.load(repository.root, config).settings.agents
-            settings = setup.settings.model_copy(update={"agents": defined})
-            setup = setup.model_copy(update={"settings": settings})
+            named = loading.load(repository.root, config).settings
+            mended = {"agents": setup.settings.agents | named.agents, "sandbox": named.sandbox}
+            setup = setup.model_copy(update={"settings": setup.settings.model_copy(update=mended)})
+        if sandbox and setup.sandbox == "bubblewrap" and (problem := obstacle()):
+            raise problem
         for command in steering:
             if isinstance(command, AgentChosen):
                 catalogue.require(command.agent, setup.settings, repository.root)
         if config:
             setup.save(run)
+        if not sandbox:
+            setup = setup.model_copy(update={"sandbox": "none"})
         usable = catalogue.detect_agents(setup.settings, repository.root)
         agents = _on_offer(run.state().rules.chains, usable)
         runner = Runner(repository, run, setup, agents, held.pop_all())

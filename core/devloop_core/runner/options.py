@@ -13,6 +13,7 @@ class Options:
     config: Path | None = None
     review: bool = True
     branch: bool = True
+    sandbox: bool = True
     tolerate_failing: bool = False
     include_changes: bool = False
     isolated: bool = False

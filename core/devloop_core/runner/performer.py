@@ -10,7 +10,7 @@ from devloop_core.journal.runs import StoredRun
 from devloop_core.loop import effects as fx
 from devloop_core.loop import events as e
 from devloop_core.loop.state import State
-from devloop_core.runner import answers
+from devloop_core.runner import answers, confinement
 from devloop_core.runner.calls import Caller
 from devloop_core.runner.checks import Checker
 from devloop_core.runner.prompting import Prompter, plan_markdown
@@ -42,9 +42,9 @@ class Performer:
         # Checks and hooks run an agent's code, and their output goes into logs and prompts.
         agents = chain(state.roster.chosen.values(), *state.rules.chains.values())
         keys = key_variables(setup.settings, agents)
-        shell = Shell(
-            repository.root, run.folder, {k: v for k, v in git.env.items() if k not in keys}
-        )
+        env = {name: value for name, value in git.env.items() if name not in keys}
+        sandbox = confinement.make(setup, repository, run.folder, env)
+        shell = Shell(repository.root, run.folder, env, sandbox)
         self._workspace = Workspace(repository, git, shell)
         self._prompter = Prompter(setup.templates, run, self._workspace, self._scratch)
         self._caller = Caller(run, setup, self._workspace, self._prompter, watch)

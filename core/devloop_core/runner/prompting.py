@@ -19,6 +19,7 @@ from devloop_core.runner.scratch import Scratch
 from devloop_core.workspace.parts import Workspace
 
 SHIPPED = Path(__file__).with_name("prompts")
+WHOLE_PROMPT_FILE = "whole-prompt.md"
 
 _DOCUMENTS: dict[Role, Document] = {
     "planner": "plan",
@@ -84,15 +85,20 @@ class Prompter:
         self._workspace = workspace
         self._scratch = scratch
 
-    def write(self, role: Role, call: int, brief: Brief) -> None:
-        prompt = self._render(f"{role}.md", role, brief)
-        if document := _DOCUMENTS.get(role):
-            defused = defuse(prompt, document)
-            legend = _LEGEND if defused != prompt else ""
-            prompt = defused.replace(EXAMPLE_MARK, EXAMPLES[document]) + legend
+    def write(self, role: Role, call: int, brief: Brief, resumed: bool = False) -> None:
+        """A `resumed` conversation already holds the prompt, and is only told the errors."""
         folder = self._run.call(call)
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / PROMPT_FILE).write_text(prompt, errors="replace")
+        templates = {PROMPT_FILE: f"{role}.md"}
+        if resumed:
+            templates = {PROMPT_FILE: "retry.md", WHOLE_PROMPT_FILE: f"{role}.md"}
+        for file, template in templates.items():
+            prompt = self._render(template, role, brief)
+            if document := _DOCUMENTS.get(role):
+                defused = defuse(prompt, document)
+                legend = _LEGEND if defused != prompt else ""
+                prompt = defused.replace(EXAMPLE_MARK, EXAMPLES[document]) + legend
+            (folder / file).write_text(prompt, errors="replace")
 
     def continuation(self, brief: Brief) -> str:
         return self._render("continuation.md", "developer", brief)

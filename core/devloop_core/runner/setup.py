@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict
 
 from devloop_core.config.settings import Settings
 from devloop_core.journal.runs import StoredRun
+from devloop_core.processes.access import SandboxKind
 
 _FILE = "setup.json"
 
@@ -21,6 +22,7 @@ class Setup(BaseModel):
     """Marks the run's processes and temporary files."""
     settings: Settings
     templates: dict[str, str]
+    sandbox: SandboxKind
 
     def save(self, run: StoredRun) -> None:
         draft = run.folder / f"{_FILE}.draft"

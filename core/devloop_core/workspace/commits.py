@@ -6,6 +6,7 @@ polluted never exists, and the branch moves in a single step that can safely be 
 
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from devloop_core.errors import Problem
 from devloop_core.loop import effects as fx
@@ -44,13 +45,15 @@ class Committer:
         message = plain(f"{effect.message.subject}\n\n{effect.message.body}").strip() + "\n"
         events: list[e.Event] = []
         if any(map(self._has_hook, _HOOKS)):
-            file = self._shell.folder / "hooks" / "COMMIT_EDITMSG"
-            file.parent.mkdir(exist_ok=True)
-            file.write_text(message)
-            events = await self._run_hooks(effect, candidate, file)
-            if not isinstance(events[-1], e.SnapshotTaken):
-                return events
-            message = self._git("stripspace", stdin=file.read_text(errors="replace")) + "\n"
+            # In the temporary folder, because hooks must be able to write there from the sandbox.
+            with TemporaryDirectory(prefix="devloop-") as folder:
+                file = Path(folder, "COMMIT_EDITMSG")
+                file.write_text(message)
+                events = await self._run_hooks(effect, candidate, file)
+                if not isinstance(events[-1], e.SnapshotTaken):
+                    return events
+                if not file.is_symlink():  # A link could lead to what the sandbox hides.
+                    message = self._git("stripspace", stdin=file.read_text(errors="replace")) + "\n"
         options = [*(("-p", tree.head) if tree.head else ()), *(("-S",) if self._signs else ())]
         commit = self._git("commit-tree", *options, candidate, stdin=message)
         return [*events, e.CommitPrepared(n, commit)]
@@ -68,7 +71,7 @@ class Committer:
     ) -> list[e.Event]:
         """A snapshot, followed by the reason if there can be no commit now."""
         tree, n = effect.tree, effect.message.iteration
-        staging = self._snapshots.staging(candidate)
+        staging = self._snapshots.staging(candidate, file.with_name("index"))
         env = {"GIT_INDEX_FILE": staging.env["GIT_INDEX_FILE"], "GIT_EDITOR": ":"}
         refusal = log = None
         for name, arguments in zip(_HOOKS, ((), (str(file), "message"), (str(file),)), strict=True):
@@ -77,7 +80,8 @@ class Committer:
             log = f"hooks/{effect.id}-{name}.log"
             if refusal := await self._run_hook(name, arguments, log, effect.seconds, env):
                 break
-        staged = staging("write-tree")
+        # What a hook staged in the sandbox is not in the real repository.
+        staged = staging("write-tree", "--missing-ok")
         snapshot = self._tracker.after_tools(tree, "hook")
         own = {change.path for change in tree.changes}
         restaged = self._snapshots.differences(candidate, staged)

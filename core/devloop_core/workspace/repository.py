@@ -68,7 +68,8 @@ class Repository:
         return frozenset(listing.split("\n"))
 
     def uncommitted(self) -> tuple[str, ...]:
-        listing = self.git("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames")
+        options = ("--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
+        listing = self.git("--no-optional-locks", "status", *options)
         return tuple(dict.fromkeys(entry[3:] for entry in names(listing)))
 
     def require_ready(self) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from devloop_core.processes.supervision import Exit, Launch, supervise
+from devloop_core.workspace.sandbox import Sandbox
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Shell:
     root: Path
     folder: Path
     env: Mapping[str, str]
+    sandbox: Sandbox
 
     async def run(
         self, argv: Sequence[str], log: str, seconds: float, env: Mapping[str, str]
@@ -21,4 +23,5 @@ class Shell:
         output = self.folder / log
         output.parent.mkdir(parents=True, exist_ok=True)
         launch = Launch(argv, self.root, {**self.env, "PWD": str(self.root), **env}, output)
-        return await supervise(launch, seconds=seconds)
+        with self.sandbox.entered() as confine:
+            return await supervise(confine(launch), seconds=seconds)

@@ -128,11 +128,11 @@ class Snapshots:
             found[path] = Difference(f"{old_mode} {old_id}", f"{new_mode} {new_id}")
         return found
 
-    def staging(self, tree: str) -> Git:
-        """Git on a spare index that holds the tree. It is good until the next call here."""
+    def staging(self, tree: str, index: Path) -> Git:
+        """Git on a new index at that path, which holds the tree."""
         # Starting from a copy keeps what git knows of each file, so that none is read again.
-        copy_index(self._index, self._spare)
-        git = self._git.with_index(self._spare)
+        copy_index(self._index, index)
+        git = self._git.with_index(index)
         if tree != self._written:
             git("read-tree", "--reset", "-i", tree)
         return git
@@ -141,7 +141,7 @@ class Snapshots:
         """The tree with these paths replaced, added or removed."""
         if not entries:
             return tree
-        git = self.staging(tree)
+        git = self.staging(tree, self._spare)
         set_entries(git, entries)
         return self.keep(git("write-tree"))
 

@@ -1,7 +1,11 @@
 """The start screen's account of what a run would do."""
 
+from collections.abc import Mapping
+
 from textual.content import Content
 
+from devloop_core.agents.protocol import Account
+from devloop_core.errors import Problem
 from devloop_core.loop.state import State
 from devloop_core.loop.values import ROLES, listed
 from devloop_core.runner.launch import Survey
@@ -21,6 +25,27 @@ def agents(found: Survey) -> Content:
         ink(f"{role} ", MUTED) + ink(" → ".join(found.chains[role]))
         for role in ("developer", *others)
     )
+
+
+def billing(accounts: Mapping[str, Account]) -> Content:
+    said = []
+    for name, account in accounts.items():
+        if account.logged_in is False:
+            said.append(ink(one_line(f"{name} is not logged in. {account.remedy}"), WARNING))
+        elif account.billing:
+            said.append(ink(f"{name}: ", MUTED) + ink(one_line(account.billing)))
+    return dotted(said) if said else ink("not known", MUTED)
+
+
+def sandbox(found: Survey) -> Content:
+    match found.sandbox:
+        case "bubblewrap":
+            return ink("on") + ink(": only this tree, temporary files and caches change", MUTED)
+        case "own":
+            return ink("each agent's own") + ink("; checks and hooks run outside it", WARNING)
+        case Problem(cause=cause):
+            return ink(one_line(cause), WARNING)
+    return ink("…", MUTED) if found.obstacle else ink("off: agents have all your rights", WARNING)
 
 
 def checks(found: Survey) -> Content:

@@ -24,6 +24,7 @@ from textual.widgets import Static
 from devloop_core.errors import Problem
 from devloop_core.runner.options import Options
 from devloop_tui.drawing.ink import MUTED, ink
+from devloop_tui.screens.dialog import Question
 from devloop_tui.widgets.fields import Choice, Editor
 from devloop_tui.widgets.keybar import KeyBar
 
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     from devloop_core.runner.engine import Runner
     from devloop_core.runner.launch import Survey
 
-_FACTS = ("agents", "checks", "branch", "changes")
+_FACTS = ("agents", "billing", "checks", "sandbox", "branch", "changes")
 _CAUTION = "Edits that you save during a developer's call cannot be told from the agent's."
 _PLACEHOLDER = "What should be done? A Markdown checklist is taken as the plan."
 
@@ -124,6 +125,15 @@ class StartScreen(Screen[None]):
         found = await self._look()
         if self._starts_at_once and self._editor.text.strip() and not found.unfinished:
             await self._launch(found)
+        if not (self._launched or found.obstacle):
+            self._ask_accounts(found)
+
+    @work(exclusive=True, group="accounts")
+    async def _ask_accounts(self, found: "Survey") -> None:
+        from devloop_tui.drawing import survey
+
+        billing = survey.billing(await asyncio.to_thread(found.accounts))
+        self.query_one("#billing", Static).update(billing)
 
     async def _start(self) -> None:
         found = await self._look()
@@ -144,13 +154,22 @@ class StartScreen(Screen[None]):
                 trust.grant(found.untrusted)
                 await self._open()
         elif not found.obstacle:
-            await self._hand_over(partial(launch.start, found, parse_task(self._editor.text)))
+            task = parse_task(self._editor.text)
+            if isinstance(found.sandbox, Problem):
+                text = ink(f"{found.sandbox.cause}\n\n{found.sandbox.remedy}")
+                question = Question("Run without a sandbox?", text, [("y", "Run without", True)])
+                if not await self.app.push_screen_wait(question):
+                    return
+                found = replace(found, sandbox="none")
+            await self._hand_over(partial(launch.start, found, task))
 
     async def _resume(self) -> None:
         from devloop_core.runner import launch
 
         if self.survey and (state := self.survey.unfinished):
-            await self._hand_over(partial(launch.resume, self._cwd, state.run.run))
+            await self._hand_over(
+                partial(launch.resume, self._cwd, state.run.run, sandbox=self._options.sandbox)
+            )
 
     async def _hand_over(self, make: Callable[[], "Runner"]) -> None:
         runner = await asyncio.to_thread(make)
@@ -178,6 +197,7 @@ class StartScreen(Screen[None]):
             ("banner", self._banner(found.root)),
             ("agents", survey.agents(found)),
             ("checks", survey.checks(found)),
+            ("sandbox", survey.sandbox(found)),
             ("branch", survey.branch(found, title)),
             ("changes", survey.changes(found, bool(self._include.chosen))),
         ):

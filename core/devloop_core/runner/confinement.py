@@ -1,0 +1,37 @@
+"""Which sandbox a run gets."""
+
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from devloop_core.agents import catalogue
+from devloop_core.agents.protocol import Agent
+from devloop_core.config.settings import Settings
+from devloop_core.errors import Problem
+from devloop_core.processes.access import SandboxKind
+from devloop_core.runner.setup import Setup
+from devloop_core.workspace import sandbox
+from devloop_core.workspace.repository import Repository
+
+
+def has_own(agent: Agent) -> bool:
+    return bool(getattr(agent, "has_own_sandbox", False))
+
+
+def choose(settings: Settings, agents: Iterable[str]) -> SandboxKind | Problem:
+    """The best that works here for these agents, or why none does."""
+    problem = sandbox.obstacle()
+    if problem is None:
+        return "bubblewrap"
+    own = all(has_own(catalogue.make_agent(name, settings)) for name in agents)
+    return "own" if own and sys.platform != "linux" else problem
+
+
+def make(
+    setup: Setup, repository: Repository, folder: Path, env: Mapping[str, str]
+) -> sandbox.Sandbox:
+    programs = (kind() for kind in catalogue.PROGRAMS.values())
+    logins = [path for program in programs for path in program.access(os.environ).logins]
+    writable = setup.settings.sandbox.writable
+    return sandbox.Sandbox(setup.sandbox, repository, folder, env, logins, writable)

@@ -1,0 +1,151 @@
+"""bubblewrap around all that runs an agent's code: agents, their shells, checks and hooks."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from devloop_core.config.files import config_folder, state_folder
+from devloop_core.errors import Problem
+from devloop_core.processes.access import Access, Confine, SandboxKind
+from devloop_core.workspace import places, stand_in
+from devloop_core.workspace.repository import Repository
+
+_ROOT = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
+# Its own process namespace is what ends every descendant, however it hides, when it ends.
+_ISOLATION = ("--unshare-pid", "--unshare-ipc", "--die-with-parent")
+# Root keeps its hold on files, and loses the power to change what is mounted.
+_AS_ROOT = (
+    "--cap-drop",
+    "ALL",
+    *(f for c in ("DAC_OVERRIDE", "FOWNER", "CHOWN") for f in ("--cap-add", f"CAP_{c}")),
+)
+
+_WITHOUT = "To let agents and checks run with all your rights, pass --no-sandbox."
+
+Mount = tuple[Path, tuple[str, ...]]
+
+
+def _command(program: str) -> list[str]:
+    return [program, *_ROOT, *_ISOLATION, *(_AS_ROOT if os.geteuid() == 0 else ())]
+
+
+def obstacle() -> Problem | None:
+    """Why bubblewrap cannot be used here. It is tried, because being installed is not enough."""
+    if sys.platform != "linux":
+        remedy = f"Use only agents with a sandbox of their own, such as claude or codex. {_WITHOUT}"
+        return Problem("There is no sandbox: bubblewrap needs Linux.", remedy)
+    program = shutil.which("bwrap")
+    if program is None:
+        remedy = f"Install it: `apt install bubblewrap` or `dnf install bubblewrap`. {_WITHOUT}"
+        return Problem("There is no sandbox: bubblewrap is not installed.", remedy)
+    tried = subprocess.run([*_command(program), "/bin/sh", "-c", ":"], capture_output=True)
+    if tried.returncode:
+        complaint = " ".join(tried.stderr.decode(errors="replace").split())
+        remedy = (
+            "Allow unprivileged user namespaces (on Ubuntu, with an AppArmor profile for bwrap)."
+        )
+        return Problem(f"There is no sandbox: {complaint}.", f"{remedy} {_WITHOUT}")
+    return None
+
+
+class Sandbox:
+    """`logins` are those of all agents, and `writable` the operator's further paths."""
+
+    def __init__(
+        self,
+        kind: SandboxKind,
+        repository: Repository,
+        folder: Path,
+        env: Mapping[str, str],
+        logins: Sequence[Path] = (),
+        writable: Sequence[str] = (),
+    ) -> None:
+        self.kind = kind
+        self._repository = repository
+        self._folder = folder / "sandbox"
+        self._env = env
+        self._logins = logins
+        self._writable = [repository.root / Path(path).expanduser() for path in writable]
+        # Found now, before an agent could put another on PATH.
+        self._program = shutil.which("bwrap") or "bwrap"
+
+    @contextmanager
+    def entered(
+        self, access: Access | None = None, *, read_only: bool = False
+    ) -> Iterator[Confine]:
+        """For one call, check or hook. `read_only` closes the work tree too."""
+        if self.kind != "bubblewrap":
+            yield lambda launch: launch
+            return
+        shutil.rmtree(self._folder, ignore_errors=True)
+        try:
+            stand_in.build(self._repository, self._folder / "git")
+            (self._folder / "empty").touch()
+            mounts = [*self._outside(access or Access()), *self._inside(read_only)]
+            # A mount covers those above it, so the deepest must come last.
+            mounts.sort(key=lambda mount: len(mount[0].parts))
+            options = [word for path, how in mounts for word in (*how, str(path))]
+            prefix = [*_command(self._program), *options]
+            yield lambda launch: replace(
+                launch, argv=[*prefix, "--chdir", str(launch.cwd), "--", *launch.argv]
+            )
+        finally:
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _outside(self, access: Access) -> Iterator[Mount]:
+        home = Path.home()
+        caches = dict(places.caches(home, self._env))
+        _create(dict.fromkeys((*(path for path in caches if caches[path]), *access.state)))
+        _create(access.settings)
+        # The home folder is closed even if it lies within the temporary one.
+        yield from _bound("--ro-bind", [home])
+        yield from _bound("--bind", [*places.temporary(), *caches, *access.state])
+        yield from _bound("--dev-bind", self._writable)
+        yield from _bound("--ro-bind", [*access.settings, config_folder(), state_folder()])
+        # A `command` agent that wraps a program gets its login along with its folder.
+        others = (
+            p for p in self._logins if p not in access.logins and p.parent not in self._writable
+        )
+        opened = _existing((*self._writable, *places.temporary(), home))
+        for path in _existing((*places.secrets(home, self._env), *others)):
+            if path not in opened:
+                yield (
+                    path,
+                    ("--tmpfs",) if path.is_dir() else ("--ro-bind", f"{self._folder}/empty"),
+                )
+
+    def _inside(self, read_only: bool) -> Iterator[Mount]:
+        root, common = self._repository.root, self._repository.common_dir
+        yield from _bound("--ro-bind" if read_only else "--bind", [root])
+        if (root / ".git").is_file():
+            yield from _bound("--ro-bind", [root / ".git"])
+        yield common, ("--bind", f"{self._folder}/git")
+        yield common / stand_in.REAL, ("--ro-bind", str(common))
+        yield common / stand_in.REAL / "devloop", ("--tmpfs",)
+        for folder in dict.fromkeys((common, self._repository.git_dir)):
+            shown = (folder / name for name in stand_in.SHOWN)
+            yield from ((path, ("--ro-bind", str(path))) for path in shown if path.exists())
+
+
+def _existing(paths: Iterable[Path]) -> list[Path]:
+    return list(dict.fromkeys(path.resolve() for path in paths if os.path.exists(path)))  # noqa: PTH110
+
+
+def _bound(how: str, paths: Iterable[Path]) -> list[Mount]:
+    return [(path, (how, str(path))) for path in _existing(paths)]
+
+
+def _create(paths: Mapping[Path, str | None]) -> None:
+    """Each missing one as a file with that text, or for None as a folder."""
+    for path, text in paths.items():
+        # What we cannot create, nothing in the sandbox can either.
+        with suppress(OSError):
+            (path if text is None else path.parent).mkdir(parents=True, exist_ok=True)
+            if text is not None:
+                with path.open("x") as file:
+                    file.write(text)
