@@ -59,17 +59,19 @@ async def supervise(
     idle_seconds: float | None = None,
     last_file_change: Callable[[], float] = lambda: 0.0,
     finished: Callable[[], bool] | None = None,
+    pipe: int | None = None,
 ) -> Exit:
     """Run the program to its end or to a limit. Raises OSError if it cannot be started.
 
     When this returns or is cancelled, every descendant is gone. `last_file_change` answers by
     `time.monotonic`. `finished` is asked about once a second whether the work is complete.
+    `pipe` is a descriptor that the program reads in place of `launch.stdin`. It is left open.
     """
     # The name is unique, not just the value, so that a nested run keeps the outer one's tag.
     tag = f"DEVLOOP_CALL_{os.urandom(8).hex().upper()}"
     family = Family(tag, only_new=True)
     began = time.monotonic()
-    child = _start(launch, tag)
+    child = _start(launch, tag, pipe)
     try:
         family.adopt(child.pid)
         exited = _in_thread(child.wait)
@@ -81,13 +83,15 @@ async def supervise(
                 ended_by = watch.limit_reached()
     finally:
         if family.living():
-            await _to_the_end(_in_thread(lambda: family.end(PATIENCE_SECONDS)))
+            ending = _in_thread(lambda: family.end(PATIENCE_SECONDS))
+            await to_the_end(ending)
+            ending.result()
     if not exited.done():
         await asyncio.wait([exited], timeout=PATIENCE_SECONDS)
     return Exit(exited.result() if exited.done() else -9, time.monotonic() - began, ended_by)
 
 
-def _start(launch: Launch, tag: str) -> "subprocess.Popen[bytes]":
+def _start(launch: Launch, tag: str, pipe: int | None) -> "subprocess.Popen[bytes]":
     # Files, not pipes: neither side can block the other, and the output outlives a crash.
     with ExitStack() as opened:
 
@@ -96,12 +100,13 @@ def _start(launch: Launch, tag: str) -> "subprocess.Popen[bytes]":
             opened.callback(os.close, number)
             return number
 
+        reading = descriptor(launch.stdin, os.O_RDONLY) if launch.stdin else subprocess.DEVNULL
         writing = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
         return subprocess.Popen(
             launch.argv,
             cwd=launch.cwd,
             env={**launch.env, tag: "1"},
-            stdin=descriptor(launch.stdin, os.O_RDONLY) if launch.stdin else subprocess.DEVNULL,
+            stdin=reading if pipe is None else pipe,
             stdout=descriptor(launch.output, writing),
             stderr=descriptor(launch.errors, writing) if launch.errors else subprocess.STDOUT,
             start_new_session=True,
@@ -176,7 +181,7 @@ def _in_thread(work: Callable[[], _T]) -> "asyncio.Future[_T]":
     return asyncio.wrap_future(outcome)
 
 
-async def _to_the_end(work: "asyncio.Future[None]") -> None:
+async def to_the_end(work: "asyncio.Future[None]") -> None:
     """Wait for `work` however often we are cancelled, and only then pass a cancellation on."""
     cancelled: asyncio.CancelledError | None = None
     while not work.done():
@@ -186,4 +191,3 @@ async def _to_the_end(work: "asyncio.Future[None]") -> None:
             cancelled = error
     if cancelled:
         raise cancelled
-    work.result()
