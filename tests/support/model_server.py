@@ -8,7 +8,7 @@
     with ModelServer(script) as server:
         ...  # Point a program at server.url, then look at server.requests.
 
-It speaks every API in `WIRES`. The base URL is `server.url` for Anthropic's, and that with "/v1"
+It speaks every API in `WIRES`, and Gemini's. The base URL is `server.url`, with "/v1" added
 for OpenAI's.
 """
 
@@ -20,6 +20,7 @@ from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
+from tests.support.gemini_wire import GeminiContent
 from tests.support.model_script import (
     CACHED_TOKENS,
     INPUT_TOKENS,
@@ -86,7 +87,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        wire = WIRES.get(urlsplit(self.path).path)
+        path = urlsplit(self.path).path
+        wire = WIRES.get(path) or GeminiContent.at(path)
         if wire is None:
             self._send(404, "application/json", "{}", {})
             return

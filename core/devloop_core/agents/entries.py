@@ -9,6 +9,11 @@ class Said:
 
 
 @dataclass(frozen=True, slots=True)
+class Delta(Said):
+    """A piece of a message, for decoders only: a page joins neighbouring ones into a `Said`."""
+
+
+@dataclass(frozen=True, slots=True)
 class ToolCall:
     """`subject` is one line, such as a path or a command. `detail` is the whole input."""
 
