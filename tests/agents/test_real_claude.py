@@ -1,6 +1,7 @@
 """The adapter with the real Claude Code, against a scripted model."""
 
 import asyncio
+import shutil
 import socket
 import time
 from contextlib import ExitStack
@@ -12,7 +13,7 @@ from devloop_core.agents.claude import Claude
 from devloop_core.agents.protocol import OUTPUT_FILE
 from devloop_core.agents.transcript import ToolCall, Transcript
 from tests.support.model_server import OUTPUT_TOKENS, HttpError, ModelServer, Stop, Tool
-from tests.support.programs import claude_environment
+from tests.support.programs import claude_environment, require_sandbox
 from tests.support.watching import abort, announced, is_gone
 
 
@@ -67,6 +68,19 @@ async def test_an_analyst_reads_a_named_log_but_cannot_write(model, make_call, t
     assert not {"Agent", "Bash", "Edit", "Write"} & set(server.requests[0].tools)
     assert "14 passed" in server.requests[-1].results[-1]
     assert (reply.text, reply.error) == ("<review/>\n\nThat is all.", None)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("socat"), reason="Claude Code's own sandbox needs socat")
+async def test_its_own_sandbox_keeps_the_network_and_the_home(model, make_call, tree, home):
+    require_sandbox()
+    with ModelServer(str) as other:
+        fetch = f"curl -s --noproxy '' -d '' -o /dev/null -w '%{{http_code}}' {other.url} > status"
+        _, env = model(Tool("Bash", command=f"touch ~/x; {fetch}"), "Done.")
+        reply = await Claude().run(make_call(env=env, sandbox="own"))
+    assert reply.error is None
+    assert [path.name for path in tree.rglob("*") if path.is_file()] == ["status"]
+    assert ((tree / "status").read_text(), (home / "x").exists()) == ("404", False)
 
 
 async def test_a_resumed_conversation_costs_only_its_own_turns(model, make_call):

@@ -60,7 +60,8 @@ def test_a_failing_test_goes_through_partial_continuation_commit_and_review(proj
     with ModelServer(model(project.root)) as server:
         env = claude_environment(server.url, home)
         check = f"{sys.executable} -m unittest"
-        done = project.cli("run", "Make the tests pass", "--check", check, env=env)
+        options = ("--agent", "claude", "--check", check)
+        done = project.cli("run", "Make the tests pass", *options, env=env)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Edit dates.py" in done.stdout
 

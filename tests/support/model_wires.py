@@ -102,6 +102,7 @@ class _OpenAI:
             read: INPUT_TOKENS + CACHED_TOKENS,
             f"{read}_details": {"cached_tokens": CACHED_TOKENS},
             written: OUTPUT_TOKENS,
+            "total_tokens": INPUT_TOKENS + CACHED_TOKENS + OUTPUT_TOKENS,
         }
 
     def _said(self, messages, role):
@@ -161,7 +162,8 @@ class OpenAIResponses(_OpenAI):
                 continue
             if isinstance(part, str):
                 events.append({"type": "response.output_text.delta", "delta": part})
-                item = {"type": "message", "content": [{"type": "output_text", "text": part}]}
+                content = [{"type": "output_text", "text": part}]
+                item = {"type": "message", "role": "assistant", "content": content}
             else:
                 call = {"call_id": f"call_{uuid.uuid4().hex}", "arguments": json.dumps(part.input)}
                 item = {"type": "function_call", "name": part.name, **call}
@@ -170,6 +172,7 @@ class OpenAIResponses(_OpenAI):
         reasons = {"max_tokens": "max_output_tokens", "refusal": "content_filter"}
         reason = reasons.get(self._stop(parts))
         response = {
+            "id": f"resp_{uuid.uuid4().hex}",
             "status": "incomplete" if reason else "completed",
             "incomplete_details": reason and {"reason": reason},
             "output": items,

@@ -1,15 +1,17 @@
 """Claude Code, run with `claude --print`."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from devloop_core.agents import claude_errors, claude_stream
+from devloop_core.agents import claude_account, claude_errors, claude_home, claude_stream
 from devloop_core.agents.entries import Said
 from devloop_core.agents.lines import last_lines
 from devloop_core.agents.program import Program
-from devloop_core.agents.protocol import OUTPUT_FILE, Call, Reply
+from devloop_core.agents.protocol import OUTPUT_FILE, Account, Call, Reply
 from devloop_core.fields import Fields
 from devloop_core.loop.values import Usage
+from devloop_core.processes.access import Access
 from devloop_core.processes.supervision import Exit
 
 # Reading is allowed outside the tree too, because prompts name long diffs and logs by path.
@@ -20,6 +22,15 @@ _READ_ONLY = (
     *("--permission-mode", "dontAsk", "--strict-mcp-config"),
     *("--tools", _READING, "--allowedTools", _READING),
 )
+_SANDBOXES = {
+    "bubblewrap": {"enabled": False},
+    "own": {
+        "enabled": True,
+        "failIfUnavailable": True,
+        "allowUnsandboxedCommands": False,
+        "network": {"allowedDomains": ["*"], "allowLocalBinding": True},
+    },
+}
 
 # What Claude Code sets for its own children, in case we are one of them.
 _NESTING = (
@@ -37,6 +48,9 @@ _NESTING = (
 # Its own ten retries hide a failure for three minutes. One spares a long call a dropped socket.
 _RETRIES = {"CLAUDE_CODE_MAX_RETRIES": "1"}
 
+_LOGIN_VARIABLES = ("HOME", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN")
+_subscribed: dict[tuple[str | None, ...], bool] = {}
+
 _TURNS = ("assistant", "user", "result")
 _CLOSING_LINES = 400
 _CLOSING_BYTES = 2 * 1024 * 1024
@@ -50,6 +64,8 @@ class Claude(Program):
         "Install Claude Code with `npm install -g @anthropic-ai/claude-code`, "
         "or correct `command` in the agent's settings."
     )
+    has_own_sandbox = True
+    key_variable = "ANTHROPIC_API_KEY"
 
     def arguments(self, call: Call) -> list[str]:
         arguments = ["--print", "--output-format", "stream-json", "--verbose"]
@@ -57,6 +73,9 @@ class Claude(Program):
             arguments += ["--model", self.model]
         if call.conversation:
             arguments += ["--resume", call.conversation]
+        # A reader has no shell, which is all that its sandbox confines.
+        if call.sandbox in _SANDBOXES and not call.read_only:
+            arguments += ["--settings", json.dumps({"sandbox": _SANDBOXES[call.sandbox]})]
         # The last flag wins: the operator's may change what a developer can do, but not a reader.
         if call.read_only:
             return [*arguments, *self.args, *_READ_ONLY]
@@ -65,6 +84,29 @@ class Claude(Program):
     def environment(self, call: Call) -> dict[str, str]:
         inherited = super().environment(call).items()
         return _RETRIES | {key: value for key, value in inherited if not key.startswith(_NESTING)}
+
+    def with_key(self, env: Mapping[str, str]) -> dict[str, str]:
+        """It would prefer a key that happens to be exported to the subscription already paid."""
+        if self.api_key_env or not env.get(self.key_variable):
+            return super().with_key(env)
+        keyless = {name: value for name, value in env.items() if name != self.key_variable}
+        login = (*self.command, *map(env.get, _LOGIN_VARIABLES))
+        if login not in _subscribed:
+            _subscribed[login] = claude_account.is_subscription(self._status(keyless))
+        return keyless if _subscribed[login] else dict(env)
+
+    def account(self, env: Mapping[str, str]) -> Account:
+        status = self._status(self.with_key(env))
+        logged_in = status.flag("loggedIn") if "loggedIn" in status.values else None
+        billing = claude_account.billing(status, self.api_key_env or self.key_variable)
+        return Account(self.version(env), logged_in, billing, claude_errors.LOGIN)
+
+    def _status(self, env: Mapping[str, str]) -> Fields:
+        answer = self.inquire(env, "auth", "status")
+        return Fields.parse(answer.stdout.encode() if answer else b"")
+
+    def access(self, env: Mapping[str, str]) -> Access:
+        return claude_home.access(env)
 
     def has_finished(self, call: Call) -> bool:
         last = _last_turn(event for _, event in _latest_events(call))
@@ -78,7 +120,7 @@ class Claude(Program):
         result = _last_turn(iter(events))
         if result.text("type") != "result":
             error = self.failure(call, exit, "before it gave a result")
-            return Reply(_message(call, said), Usage(), conversation, error)
+            return Reply(call.final_message(said), Usage(), conversation, error)
 
         final = result.text("result")
         if final.strip() and not result.flag("is_error") and said[-1:] != [final]:
@@ -87,7 +129,7 @@ class Claude(Program):
         saw_everything = latest[-1][0] == 0
         if failure is None and saw_everything:
             failure = claude_errors.of_denials(result, events, read_only=call.read_only)
-        return Reply(_message(call, said), _usage(result), conversation, failure)
+        return Reply(call.final_message(said), _usage(result), conversation, failure)
 
 
 def _latest_events(call: Call) -> Iterator[tuple[int, Fields]]:
@@ -118,11 +160,6 @@ def _said(events: list[Fields]) -> list[str]:
         for entry in claude_stream.entries(event)
         if isinstance(entry, Said)
     ]
-
-
-def _message(call: Call, said: list[str]) -> str:
-    # A model often gives the document and then adds a remark in a message of its own.
-    return "\n\n".join(said if call.read_only else said[-1:])
 
 
 def _usage(result: Fields) -> Usage:

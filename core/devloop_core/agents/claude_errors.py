@@ -3,10 +3,12 @@
 `events` are always the closing events of the call, the last first.
 """
 
+import re
 import time
 
 from devloop_core.agents import claude_stream
 from devloop_core.agents.entries import ToolCall, ToolResult
+from devloop_core.agents.reset_times import seconds_to_reset, seconds_until
 from devloop_core.errors import (
     AgentError,
     ContentFiltered,
@@ -19,12 +21,18 @@ from devloop_core.fields import Fields
 
 READING_TOOLS = ("Read", "Grep", "Glob")
 
-_LOGIN = "Run `claude auth login`, or set a valid ANTHROPIC_API_KEY."
+LOGIN = "Run `claude auth login`, or set a valid ANTHROPIC_API_KEY."
 _BILLING = "Add credit to the account that `claude auth status` names, or log in to another."
 _MODEL = "Choose a model that the account can use, as in `--agent claude/sonnet`."
 _PERMISSIONS = (
     "Remove the rules that deny them from Claude Code's settings (`/permissions` in `claude` "
     "lists them), or from the agent's `args`."
+)
+
+_USAGE_LIMIT = re.compile(r"(usage|session|weekly|hour|opus|sonnet) limit reached|hit your .*limit")
+_NO_CREDIT = re.compile(
+    r"credit balance is too low|out of (extra usage|usage credits)|(monthly usage|spend) limit"
+    r"|usage allocation has been disabled"
 )
 
 
@@ -47,13 +55,17 @@ def of_failed_turn(result: Fields, events: list[Fields], model: str) -> AgentErr
         return ContextWindowOverflow(model)
     if result.text("stop_reason") == "refusal" or "content filtering policy" in message:
         return ContentFiltered(message)
-    if kind == "billing_error" or status == 402:
+    # Credit that comes back at a stated time is a limit like any other.
+    is_spent = _NO_CREDIT.search(message.lower())
+    if is_spent and (wait := seconds_to_reset(message, time.time())):
+        return ModelThrottled(message, wait)
+    if is_spent or kind == "billing_error" or status == 402:
         return StreamError(message, "billing", _BILLING)
     if kind == "authentication_failed" or status in (401, 403):
-        return StreamError(message, "login", _LOGIN)
-    if kind == "rate_limit" or status in (429, 529):
-        return ModelThrottled(message, _seconds_to_reset(events))
-    if kind == "server_error" or status >= 500 or status == 408:
+        return StreamError(message, "login", LOGIN)
+    if kind == "rate_limit" or status in (429, 529) or _USAGE_LIMIT.search(message.lower()):
+        return ModelThrottled(message, _wait(events, message))
+    if kind == "server_error" or status >= 500 or status == 408 or "malformed response" in message:
         return NetworkError(message)
     return StreamError(message, remedy=_MODEL if kind == "model_not_found" else "")
 
@@ -86,9 +98,8 @@ def _explanation(result: Fields) -> str:
     return reported[:1000] or f"Claude Code reported a failure ({result.text('subtype')})."
 
 
-def _seconds_to_reset(events: list[Fields]) -> float | None:
+def _wait(events: list[Fields], message: str) -> float | None:
     limit = _latest(events, "rate_limit_event").child("rate_limit_info")
-    resets_at = limit.number("resetsAt")
-    if limit.text("status") != "rejected" or resets_at is None or resets_at <= time.time():
-        return None
-    return resets_at - time.time()
+    if limit.text("status") == "rejected" and (resets_at := limit.number("resetsAt")):
+        return seconds_until(resets_at, time.time())
+    return seconds_to_reset(message, time.time())

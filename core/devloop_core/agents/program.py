@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import re
 import shutil
 import signal
+import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -21,6 +23,7 @@ EXIT_FILE = "exit.json"
 CANCELLED_FILE = "cancelled"
 
 _COMPLAINT_BYTES = 1000
+_INQUIRY_SECONDS = 20
 
 
 class Program(ABC):
@@ -30,13 +33,20 @@ class Program(ABC):
     default_command: ClassVar[tuple[str, ...]] = ()
     install_remedy: ClassVar[str]
     has_own_sandbox: ClassVar[bool] = False
+    key_variable: ClassVar[str] = ""
+    """Where the program looks for an API key."""
 
     def __init__(
-        self, command: Sequence[str] = (), model: str | None = None, args: Sequence[str] = ()
+        self,
+        command: Sequence[str] = (),
+        model: str | None = None,
+        args: Sequence[str] = (),
+        api_key_env: str | None = None,
     ) -> None:
         self.command = tuple(command) or self.default_command
         self.model = model
         self.args = tuple(args)
+        self.api_key_env = api_key_env
 
     @abstractmethod
     def arguments(self, call: Call) -> list[str]:
@@ -57,7 +67,38 @@ class Program(ABC):
         return Access()
 
     def environment(self, call: Call) -> dict[str, str]:
-        return {**call.env, "PWD": str(call.tree)}
+        return self.with_key(call.env) | {"PWD": str(call.tree)}
+
+    def with_key(self, env: Mapping[str, str]) -> dict[str, str]:
+        """The key that the settings name, and no other, goes where the program looks for one."""
+        if not (self.api_key_env and self.key_variable):
+            return dict(env)
+        others = {name: value for name, value in env.items() if name != self.key_variable}
+        return others | ({self.key_variable: key} if (key := env.get(self.api_key_env)) else {})
+
+    def inquire(
+        self, env: Mapping[str, str], *arguments: str
+    ) -> "subprocess.CompletedProcess[str] | None":
+        """Ask the program about itself. None if it cannot be started, or does not answer."""
+        try:
+            return subprocess.run(
+                [*self.command, *arguments],
+                cwd="/",  # There is no sandbox here, so it must not load a repository's settings.
+                env=env,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=_INQUIRY_SECONDS,
+                start_new_session=True,
+            )
+        except (OSError, subprocess.TimeoutExpired):
+            return None
+
+    def version(self, env: Mapping[str, str]) -> str | None:
+        answer = self.inquire(env, "--version")
+        found = re.search(r"\d+(\.\d+)+\S*", answer.stdout if answer else "")
+        return found[0] if found else None
 
     def launch(self, call: Call) -> Launch:
         return Launch(
@@ -97,6 +138,11 @@ class Program(ABC):
             raise
         _record(call.folder / EXIT_FILE, json.dumps(asdict(exit)))
         return self._reply(call, exit)
+
+    def so_far(self, call: Call) -> Reply:
+        with suppress(OSError):
+            return self.conclude(call, Exit(-signal.SIGTERM, 0.0, "grace"))
+        return Reply()
 
     def recover(self, call: Call) -> Reply | None:
         if (call.folder / CANCELLED_FILE).exists():

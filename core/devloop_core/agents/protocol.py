@@ -1,6 +1,6 @@
 """What the runner asks of any agent."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
@@ -37,6 +37,10 @@ class Call:
     def read_only(self) -> bool:
         return self.role != "developer"
 
+    def final_message(self, said: Sequence[str]) -> str:
+        # A model often gives the document and then adds a remark in a message of its own.
+        return "\n\n".join(said if self.read_only else said[-1:])
+
 
 @dataclass(frozen=True, slots=True)
 class Reply:
@@ -49,6 +53,10 @@ class Reply:
     timed_out: Literal["idle", "call"] | None = None
     model: str | None = None
     """The model that answered, if known. It prices a call that reports no cost."""
+    address: str | None = None
+    """The model's server, if known. One that is not a known provider's has no price."""
+    requests: tuple[Usage, ...] = ()
+    """`usage` request by request, if known. Price tiers apply to each on its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +87,9 @@ class Agent(Protocol):
 
     async def run(self, call: Call) -> Reply:
         """Make the call. When it returns or is cancelled, no process of it is alive."""
+
+    def so_far(self, call: Call) -> Reply:
+        """What the files of a call that was cut short show. Only what it used counts."""
 
     def recover(self, call: Call) -> Reply | None:
         """The reply of a call whose runner died, if its files show that it had finished."""

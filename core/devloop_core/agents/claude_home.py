@@ -1,0 +1,31 @@
+"""What Claude Code keeps in the home folder."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from devloop_core.processes.access import Access
+
+_FOLDERS = ("agents", "commands", "hooks", "local", "output-styles", "plugins", "rules", "skills")
+_SETTINGS = {
+    **dict.fromkeys(("settings.json", "settings.local.json"), "{}\n"),
+    "CLAUDE.md": "",
+    **dict.fromkeys(_FOLDERS),
+}
+# People keep the scripts of their status line and hooks beside the settings that name them.
+_SCRIPTS = (".sh", ".py", ".js", ".mjs", ".ts")
+
+
+def access(env: Mapping[str, str]) -> Access:
+    home = Path(env.get("HOME") or Path.home())
+    chosen = env.get("CLAUDE_CONFIG_DIR")
+    folder = Path(chosen or home / ".claude")
+    settings = {folder / name: neutral for name, neutral in _SETTINGS.items()}
+    settings |= {path: "" for path in folder.glob("*.*") if path.suffix in _SCRIPTS}
+    # This defines MCP servers and may hold a key. In its usual place it is read-only anyway.
+    profile = Path(chosen or home, ".claude.json")
+    if chosen:
+        settings[profile] = "{}\n"
+    scratch = env.get("CLAUDE_CODE_TMPDIR")
+    state = (folder, Path(scratch, f"claude-{os.getuid()}")) if scratch else (folder,)
+    return Access(state, settings, (folder / ".credentials.json", profile))
