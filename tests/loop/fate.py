@@ -41,6 +41,9 @@ COMMANDS = (
     *(c.AgentChosen(role, "ann", now=True) for role in ROLES),
     c.NoteAdded("Mind the dates."),
     c.FailuresTolerated(),
+    c.LimitsChanged({"cost_usd": 2.0, "run_hours": 0.2, "iterations": 3, "review_passes": 1}),
+    c.LimitsChanged({"cost_usd": None, "continuations": 3, "xml_retries": 3, "agent_retries": 4}),
+    c.LimitsChanged({"continuations": 0, "xml_retries": 0, "agent_retries": 0, "review_passes": 0}),
     c.RunInterrupted(),
     c.RunAborted(),
 )

@@ -4,6 +4,7 @@ Of the loop's own state they read only `status`, to know when the operator relea
 """
 
 from collections import Counter
+from dataclasses import replace
 
 from devloop_core.loop import commands as c
 from devloop_core.loop import events as e
@@ -18,13 +19,24 @@ def with_grants(run):
             reason = event.reason
         elif reason and state.status != "needs_operator":
             assert isinstance(event, c.Command), "only the operator ends a hold"
-            granted, reason = reason, None
+            # A new limit takes the place of a fresh budget.
+            granted, reason = None if isinstance(event, c.LimitsChanged) else reason, None
         yield event, granted
 
 
+def changed(limits, event):
+    return replace(limits, **event.changes) if isinstance(event, c.LimitsChanged) else limits
+
+
+def highest(most, key, event):
+    """Lowering a count cannot take back a try that is already granted."""
+    return max(most, event.changes.get(key, 0)) if isinstance(event, c.LimitsChanged) else most
+
+
 def check_attempts(run, limits):
-    made, last = Counter(), None
+    made, last, most = Counter(), None, limits.continuations
     for event, granted in with_grants(run):
+        most = highest(most, "continuations", event)
         if granted in ("attempts", "agents") or isinstance(event, e.IterationStarted):
             made.clear()
         match event:
@@ -34,12 +46,13 @@ def check_attempts(run, limits):
                 made[last] -= 1
             case e.AgentInvoked(agent=last):
                 made[last] += 1
-                assert made[last] <= 1 + limits.continuations, event
+                assert made[last] <= 1 + most, event
 
 
 def check_xml_retries(run, limits):
     rejected, last = Counter(), None
     for event, granted in with_grants(run):
+        limits = changed(limits, event)
         if granted in ("attempts", "agents"):
             rejected.clear()
         match event:
@@ -57,13 +70,14 @@ def check_xml_retries(run, limits):
 
 def check_agent_retries(run, limits):
     """Failures in a row. Only one that says when to come back lets an agent be tried again."""
-    failed = Counter()
+    failed, most = Counter(), limits.agent_retries
     for event, granted in with_grants(run):
+        most = highest(most, "agent_retries", event)
         if granted in ("attempts", "agents"):
             failed.clear()
         match event:
             case e.CallStarted(role=role, agent=agent):
-                assert failed[role, agent] <= limits.agent_retries, event
+                assert failed[role, agent] <= most, event
             case e.AgentFailed(retryable=True, role=role, agent=agent):
                 failed[role, agent] += 1
             case e.AgentFailed():
@@ -97,30 +111,40 @@ def check_waits(run, limits):
 def check_steps_and_reviews(run, limits):
     added = passes = 0
     allowed, checklist = limits.iterations, len(run.events[0].steps)
+    in_all, most_passes = 0, limits.review_passes
     for event, granted in with_grants(run):
+        limits = changed(limits, event)
+        most_passes = highest(most_passes, "review_passes", event)
         if granted == "iterations":
             added, allowed = 0, max(1, limits.iterations)
+        if isinstance(event, c.LimitsChanged) and "iterations" in event.changes:
+            added, allowed = in_all, limits.iterations
         passes = 0 if granted == "review" else passes
-        added += isinstance(event, e.IterationStarted) and event.iteration > checklist
+        if isinstance(event, e.IterationStarted) and event.iteration > checklist:
+            added, in_all = added + 1, in_all + 1
+            assert added <= allowed, event
         passes += isinstance(event, e.ReviewStarted)
-        assert added <= allowed, event
-        assert passes <= limits.review_passes, event
+        assert passes <= most_passes, event
 
 
 def check_cost_and_hours(run, limits):
     """No call starts once either is used up. Time counts only while the run is at work."""
-    cost = seconds = 0.0
+    cost = seconds = cost_mark = seconds_mark = 0.0
     before, working = run.events[0].time, False
     for (event, granted), state in zip(with_grants(run), run.states, strict=True):
         if working and not isinstance(event, c.RunResumed):
             if isinstance(event, e.CallStarted):
-                assert limits.cost_usd is None or cost < limits.cost_usd, event
-                assert seconds < limits.run_hours * 3600, event
+                assert limits.cost_usd is None or cost - cost_mark < limits.cost_usd, event
+                assert seconds - seconds_mark < limits.run_hours * 3600, event
             seconds += event.time - before
         before, working = event.time, state.status in ("running", "waiting")
         cost += (event.usage.cost_usd or 0) if isinstance(event, e.CallEnded) else 0
-        cost = 0 if granted == "cost" else cost
-        seconds = 0 if granted == "hours" else seconds
+        cost_mark = cost if granted == "cost" else cost_mark
+        seconds_mark = seconds if granted == "hours" else seconds_mark
+        if isinstance(event, c.LimitsChanged):
+            limits = changed(limits, event)
+            cost_mark *= "cost_usd" not in event.changes
+            seconds_mark *= "run_hours" not in event.changes
 
 
 LIMITS = (

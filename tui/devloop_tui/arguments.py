@@ -24,13 +24,19 @@ class Parser(ArgumentParser):
         self.exit(2, f"{PROGRAM}: {message}\nSee `{self.prog} --help`.\n")
 
 
+def _config(parser: Parser) -> None:
+    words = "use this in place of devloop.toml, and trust it"
+    parser.add_argument("--config", metavar="FILE", help=words)
+
+
 def _run_options(parser: Parser) -> None:
     add = parser.add_argument
     add("--agent", metavar="A[,B]", help="the developers, in order of preference")
     add("--check", metavar="CMD", action="append", default=[], help="must pass; can be repeated")
-    add("--config", metavar="FILE", help="use this in place of devloop.toml, and trust it")
+    _config(parser)
     add("--no-review", action="store_true", help="end after the last step")
     add("--no-branch", action="store_true", help="commit on the current branch")
+    add("--no-sandbox", action="store_true", help="let agents and checks run with all your rights")
     add("--tolerate-failing", action="store_true", help="allow checks that fail at the start")
     add("--include-changes", action="store_true", help="commit your uncommitted work with step 1")
 
@@ -50,8 +56,10 @@ def _task(parser: Parser) -> None:
 def _resume_options(parser: Parser) -> None:
     add = parser.add_argument
     add("--agent", metavar="A", help="the developer from now on")
+    add("--limit", metavar="KEY=VALUE", action="append", default=[], help="such as cost_usd=20")
     add("--note", metavar="TEXT", help="for the next prompt")
     add("--config", metavar="FILE", help="read the agents' definitions again, from this file")
+    add("--no-sandbox", action="store_true", help="let agents and checks run with all your rights")
     add("--tolerate-failing", action="store_true", help="allow checks that failed at the start")
     add("--include-changes", action="store_true", help="let your own edits join the step")
 
@@ -64,14 +72,19 @@ def _headless(parser: Parser) -> None:
     parser.add_argument("--headless", action="store_true", help="at full speed, without a screen")
 
 
+def _cost(parser: Parser) -> None:
+    parser.add_argument("--cost", action="store_true", help="tokens, dollars and time, as tables")
+
+
 Part = Callable[[Parser], None]
 
 COMMANDS: dict[str, tuple[str, str, tuple[Part, ...]]] = {
     "demo": ("watch a scripted run; needs no account", "demo:demo", (_headless, _json)),
     "run": ("run a task without a screen", "headless.driving:run", (_task, _json, _run_options)),
     "resume": ("go on with a run", "headless.driving:resume", (_run_id, _json, _resume_options)),
-    "status": ("say where a run stands", "headless.reading:status", (_run_id, _json)),
+    "status": ("say where a run stands", "headless.reading:status", (_run_id, _json, _cost)),
     "events": ("list a run's events", "headless.reading:events", (_run_id, _json)),
+    "doctor": ("say whether a run could start", "headless.examining:doctor", (_json, _config)),
     "validate": ("check a development result", "headless.validating:validate", (_file, _json)),
 }
 

@@ -67,7 +67,7 @@ def look(journal: Journal, state: State, selection: Selection | None) -> Scene:
 
 
 def has_review(state: State) -> bool:
-    return state.rules.review and state.rules.limits.review_passes > 0
+    return state.rules.review and (state.rules.limits.review_passes > 0 or state.review.passes > 0)
 
 
 def live_place(state: State) -> Place:

@@ -3,14 +3,15 @@
 import os
 import time
 from abc import abstractmethod
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from devloop_core.agents.in_process import InProcess, Progress
-from devloop_core.agents.protocol import PROMPT_FILE, Call
+from devloop_core.agents.protocol import PROMPT_FILE, Account, Call
 from devloop_core.assistant.messages import AssistantMessage, ToolMessage, ToolUse
 from devloop_core.assistant.retry import Backoff, Retry, RetryStrategy
 from devloop_core.assistant.streaming import Notice, TextDelta
@@ -64,7 +65,9 @@ class BuiltIn(InProcess):
                         narration.say(text)
                     case Notice(text):
                         narration.notice(text)
-                    case AssistantMessage(text=text):
+                    case AssistantMessage(text=text, usage=usage):
+                        progress.requests.append(usage)
+                        progress.save_used(call)
                         narration.end_line()
                         retry.under_way = True
                         # A reader may give its document and then add a remark.
@@ -89,6 +92,16 @@ class Api(BuiltIn):
             cause = f"Its key comes from {variable}, which is not set."
             return Problem(cause, f"Export {variable}, or choose another agent.")
         return None
+
+    def account(self, env: Mapping[str, str]) -> Account:
+        variable = self.settings.api_key_env
+        if not variable:
+            return Account(billing=f"no key, at {urlsplit(self.settings.base_url or '').hostname}")
+        return Account(None, bool(env.get(variable, "").strip()), variable, f"Export {variable}.")
+
+    async def converse(self, call: Call, progress: Progress) -> None:
+        progress.model, progress.address = self.settings.model, self.settings.base_url
+        await super().converse(call, progress)
 
     @asynccontextmanager
     async def assemble(self, call: Call, retry: RetryStrategy) -> AsyncIterator["Agent"]:

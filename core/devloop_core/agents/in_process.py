@@ -6,7 +6,8 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Literal
 
 from devloop_core.agents.narration import Narration
@@ -14,8 +15,10 @@ from devloop_core.agents.protocol import OUTPUT_FILE, Account, Call, Reply
 from devloop_core.errors import AgentError
 from devloop_core.loop.values import Usage
 from devloop_core.processes.access import Access
+from devloop_core.processes.supervision import to_the_end
 
 REPLY_FILE = "reply.json"
+USED_FILE = "used.json"
 
 
 @dataclass
@@ -28,6 +31,20 @@ class Progress:
     busy: bool = False
     """A tool is running, under a time limit of its own."""
     active_at: float = field(default_factory=time.monotonic)
+    address: str | None = None
+    requests: list[Usage] = field(default_factory=list)
+    conversation: str | None = None
+    model: str | None = None
+    timed_out: Literal["idle", "call"] | None = None
+
+    def reply(self, error: AgentError | None = None) -> Reply:
+        pricing = (self.model, self.address, tuple(self.requests))
+        return Reply(self.text, self.usage(), self.conversation, error, self.timed_out, *pricing)
+
+    def save_used(self, call: Call) -> None:
+        """So that what is already paid for outlives an abort or a crash."""
+        with suppress(OSError):
+            _save(call.folder / USED_FILE, replace(self.reply(), text=""))
 
 
 class InProcess(ABC):
@@ -51,22 +68,36 @@ class InProcess(ABC):
                 timed_out = await _watch(work, call, progress)
             finally:
                 work.cancel()
-                await asyncio.wait([work])
+                await to_the_end(work)
+                progress.save_used(call)
             try:
                 if not timed_out:
                     work.result()
             except AgentError as error:
                 narration.notice(f"{error} {error.remedy}")
-                return Reply(progress.text, progress.usage(), error=error)
-        reply = Reply(progress.text, progress.usage(), timed_out=timed_out)
-        (call.folder / REPLY_FILE).write_text(json.dumps(asdict(reply)))
+                return progress.reply(error)
+        progress.timed_out = timed_out or progress.timed_out
+        reply = progress.reply()
+        _save(call.folder / REPLY_FILE, reply)
         return reply
 
+    def so_far(self, call: Call) -> Reply:
+        return _load(call.folder / USED_FILE) or Reply()
+
     def recover(self, call: Call) -> Reply | None:
-        with suppress(OSError, ValueError):
-            saved = json.loads((call.folder / REPLY_FILE).read_text())
-            return Reply(saved["text"], Usage(**saved["usage"]), timed_out=saved["timed_out"])
-        return None
+        return _load(call.folder / REPLY_FILE)
+
+
+def _save(path: Path, reply: Reply) -> None:
+    path.write_text(json.dumps(asdict(reply)))
+
+
+def _load(path: Path) -> Reply | None:
+    with suppress(OSError, ValueError):
+        saved = json.loads(path.read_text())
+        requests = tuple(Usage(**request) for request in saved.get("requests", ()))
+        return Reply(**saved | {"usage": Usage(**saved["usage"]), "requests": requests})
+    return None
 
 
 async def _watch(

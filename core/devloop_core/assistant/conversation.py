@@ -62,8 +62,7 @@ class Conversation:
         self.usage = _summed(self.usage, used)
         self.cache = CacheHint.READ
         # A count below the estimate is not believed: a server may have truncated in silence.
-        counted = used.input_tokens + used.cached_tokens + used.output_tokens
-        self._uncounted = max(0, counted - self._tokens(self._size))
+        self._uncounted = max(0, used.tokens - self._tokens(self._size))
 
     def answer_open_uses(self, output: str) -> None:
         """Keep the history valid after an interruption: providers refuse an unanswered tool use."""
@@ -107,4 +106,5 @@ def _summed(one: Usage, other: Usage) -> Usage:
         one.output_tokens + other.output_tokens,
         sum(costs) if costs else None,
         one.estimated or other.estimated,
+        one.cache_write_tokens + other.cache_write_tokens,
     )

@@ -22,6 +22,13 @@ class Untrusted:
     text: str
     digest: str
 
+    @property
+    def problem(self) -> Problem:
+        return Problem(
+            f"{self.path} can run commands, and you have not trusted this content.",
+            "Read it, then trust it on the start screen or pass --config devloop.toml.",
+        )
+
 
 def pending(path: Path, text: str, templates: dict[str, str]) -> Untrusted | None:
     """What the operator has yet to agree to, or None if they trust this very content."""

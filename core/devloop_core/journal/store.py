@@ -11,7 +11,7 @@ from devloop_core import loop
 from devloop_core.errors import Problem
 from devloop_core.journal import codec
 from devloop_core.loop import reducer
-from devloop_core.loop.events import EVENT_TYPES, Event
+from devloop_core.loop.events import EVENT_TYPES, CallEnded, Event
 from devloop_core.loop.state import State
 from devloop_core.views.sentences import describe
 
@@ -112,7 +112,12 @@ class Journal:
         """Iteration 0 holds the events of planning and review."""
         return self._events("iteration = ? AND seq <= ?", iteration, until)
 
-    def _events(self, where: str, *values: int) -> Iterator[Event]:
+    def ended_calls(self, until: int = LAST) -> list[CallEnded]:
+        names = [name for name, kind in EVENT_TYPES.items() if issubclass(kind, CallEnded)]
+        found = self._events(f"seq <= ? AND type IN ({', '.join('?' * len(names))})", until, *names)
+        return [event for event in found if isinstance(event, CallEnded)]
+
+    def _events(self, where: str, *values: int | str) -> Iterator[Event]:
         query = f"SELECT type, data FROM events WHERE {where} ORDER BY seq"
         with self._reported():
             for type_name, data in self._db.execute(query, values):

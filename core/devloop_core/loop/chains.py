@@ -16,7 +16,10 @@ def chain(state: State, role: Role) -> tuple[str, ...]:
     """The role's agents in order of preference."""
     agents = state.rules.chains[role]
     if role == "analyst" and agents == state.rules.chains["developer"]:
-        agents = tuple(sorted(agents, key=lambda agent: agent == state.attempt.developer))
+        # A model is least likely to catch its own mistakes, and next those of its relatives.
+        developer, vendors = state.attempt.developer, state.rules.vendors
+        related = {agent for agent in vendors if vendors[agent] == vendors.get(developer)}
+        agents = tuple(sorted(agents, key=lambda agent: (agent == developer, agent in related)))
     chosen = state.roster.chosen.get(role)
     return tuple(dict.fromkeys((chosen, *agents))) if chosen else agents
 
@@ -35,7 +38,10 @@ def pick(state: State, role: Role) -> str | e.Event:
         soonest = min(left, key=limited.__getitem__)
         return e.WaitStarted(min(limited[soonest], state.time + LONGEST_WAIT), soonest, "limited")
     previous = state.roster.current.get(role, agents[0])
-    return agent if agent == previous else e.AgentSwitched(role, previous, agent)
+    if agent == previous:
+        return agent
+    until = limited.get(previous, 0)
+    return e.AgentSwitched(role, previous, agent, until if until > state.time else None)
 
 
 def _out_of_agents(state: State, role: Role, aside: list[e.AgentSetAside]) -> e.OperatorNeeded:
@@ -72,6 +78,13 @@ def _backoff(retries: int, time: float) -> float:
     # The failure's own microseconds are the jitter, which keeps the loop free of randomness.
     jitter = 0.75 + time * 1000 % 1 / 2
     return min(LONGEST_BACKOFF, 2.0 ** min(retries, 6) * jitter)
+
+
+def conversation_to_resume(state: State, agent: str) -> str | None:
+    """An XML retry goes on from the rejected answer, if there is nothing new to tell the agent."""
+    last = state.last_call
+    is_retry = state.turn.errors and last.agent == agent and last.snapshot == state.tree.seen
+    return last.conversation if is_retry and not state.notes else None
 
 
 def out_of_xml_retries(state: State) -> e.AgentFailed | None:

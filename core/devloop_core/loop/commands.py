@@ -47,6 +47,12 @@ class FailuresTolerated(Command):
     """Checks that failed at the baseline no longer have to pass."""
 
 
+class LimitsChanged(Command):
+    """New values for some of `Limits`. A run-wide one counts from the run's start again."""
+
+    changes: dict[str, int | float | None]
+
+
 class RunInterrupted(Command):
     """The process is leaving: the operator quit, or a signal came."""
 

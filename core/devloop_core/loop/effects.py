@@ -75,6 +75,7 @@ class BeginCall(Effect):
     role: Role
     agent: str
     brief: Brief
+    conversation: str | None = None
 
 
 class InvokeAgent(Effect):

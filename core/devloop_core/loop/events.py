@@ -96,6 +96,7 @@ class CallStarted(Event):
     role: Role
     agent: str
     format: str = "text"
+    conversation: str | None = None
 
 
 class CallEnded(Event):
@@ -105,6 +106,12 @@ class CallEnded(Event):
     seconds: float = 0.0
     usage: Usage = Usage()
     conversation: str | None = None
+
+    @property
+    def unpriced(self) -> bool:
+        """Its cost is unknown. One that failed before any token is taken to have had none."""
+        used_some = self.usage.tokens > 0 or not isinstance(self, AgentFailed)
+        return self.usage.cost_usd is None and used_some
 
 
 class AgentFailed(CallEnded):
@@ -141,9 +148,12 @@ class AgentSetAside(Event):
 
 
 class AgentSwitched(Event):
+    """`limited_until` is set if a limit on the previous agent is the reason."""
+
     role: Role
     previous: str
     agent: str
+    limited_until: float | None = None
 
 
 class WaitStarted(Event):

@@ -167,7 +167,7 @@ def _brief(state: State) -> fx.Brief:
 def _obstacle(state: State) -> e.Event | None:
     """What stands between the run and its next call."""
     limits, ledger, allowance = state.rules.limits, state.ledger, state.allowance
-    again = "Continue to allow as much again."
+    again = "Raise the limit, or continue to allow as much again."
     if limits.cost_usd is not None and ledger.cost_usd - allowance.cost_usd >= limits.cost_usd:
         spent = f"The run has cost ${ledger.cost_usd:.2f}; its limit is ${limits.cost_usd:.2f}."
         return e.OperatorNeeded("cost", spent, again)
@@ -184,7 +184,8 @@ def _call(state: State) -> Next:
         return failure
     picked = _obstacle(state) or chains.pick(state, state.role)
     if isinstance(picked, str):
-        return fx.BeginCall(state.ledger.calls + 1, state.role, picked, _brief(state))
+        resumed = chains.conversation_to_resume(state, picked)
+        return fx.BeginCall(state.ledger.calls + 1, state.role, picked, _brief(state), resumed)
     return picked
 
 
@@ -227,7 +228,8 @@ def _after_review(state: State) -> e.Event:
     major = state.review.major
     if not major:
         return e.RunFinished(state.unchecked)
-    if state.review.passes - state.allowance.review >= state.rules.limits.review_passes:
+    # The limit may have been lowered to none, and a grant must still get the findings fixed.
+    if state.review.passes - state.allowance.review >= max(1, state.rules.limits.review_passes):
         return e.OperatorNeeded(
             "review",
             f"Review pass {state.review.passes} still finds: {listed([str(f) for f in major])}",

@@ -106,16 +106,14 @@ def _note_calls(s: State, event: e.Event) -> State | None:
 
 def _note_call_ended(s: State, event: e.CallEnded) -> State:
     usage, ledger = event.usage, s.ledger
-    tokens = usage.input_tokens + usage.cached_tokens + usage.output_tokens
-    unpriced = usage.cost_usd is None and (tokens > 0 or not isinstance(event, e.AgentFailed))
     ledger = replace(
         ledger,
         cost_usd=ledger.cost_usd + (usage.cost_usd or 0.0),
-        unpriced_calls=ledger.unpriced_calls + unpriced,
+        unpriced_calls=ledger.unpriced_calls + event.unpriced,
         estimated=ledger.estimated or usage.estimated,
-        tokens=ledger.tokens + tokens,
+        tokens=ledger.tokens + usage.tokens,
     )
-    last = LastCall(event.call, event.agent, event.conversation)
+    last = LastCall(event.call, event.agent, event.conversation, s.tree.seen)
     s = replace(s, call=None, last_call=last, ledger=ledger)
     if isinstance(event, e.AgentFailed):
         # An abort that nobody asked for is a failure, or the call would be repeated for ever.

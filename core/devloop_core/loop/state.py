@@ -114,6 +114,8 @@ class LastCall(Record):
     call: int = 0
     agent: str = ""
     conversation: str | None = None
+    snapshot: str = ""
+    """The files as that call saw them."""
 
 
 class Roster(Record):
@@ -229,6 +231,11 @@ class State(Record):
         """There are no checks, or some that fail are tolerated."""
         return not self.checks or not all(result.passed for result in self.checks)
 
+    @property
+    def spent_limit(self) -> str | None:
+        """The field of `Limits` that holds the run, if raising it would let the run go on."""
+        return _LIMIT_BEHIND.get(self.hold.reason) if self.hold else None
+
     def accepts(self, command: type[c.Command]) -> bool:
         """Whether such a command can do anything now. The runner drops those that cannot."""
         if self.stage is Stage.DONE:
@@ -249,4 +256,10 @@ class State(Record):
                 return True
 
 
+_LIMIT_BEHIND: dict[HoldReason | None, str] = {
+    "cost": "cost_usd",
+    "hours": "run_hours",
+    "iterations": "iterations",
+    "review": "review_passes",
+}
 _RETRYABLE_CALLS = (Stage.PLAN, Stage.REVIEW, Stage.WEIGH_REVIEW)

@@ -5,6 +5,7 @@ that effect has reported.
 """
 
 from dataclasses import replace
+from typing import Any
 
 from devloop_core.loop import commands as c
 from devloop_core.loop.stages import IN_STEP, Stage
@@ -42,7 +43,25 @@ def obey(s: State, command: c.Command) -> State:
             return _with_note(s, note)
         case c.FailuresTolerated():
             return replace(s, rules=replace(s.rules, tolerate_failing=True))
+        case c.LimitsChanged(changes):
+            return _with_limits(s, changes)
     raise TypeError(f"{command.type} is not a command that the loop knows")
+
+
+def _with_limits(s: State, changes: dict[str, Any]) -> State:
+    """The new figure is the whole allowance. If it is used up too, the policy holds again."""
+    if s.spent_limit in changes:
+        s = _release(s, "ask")
+    marks = s.allowance
+    marks = replace(
+        marks,
+        iteration=len(s.run.steps) if "iterations" in changes else marks.iteration,
+        review=0 if "review_passes" in changes else marks.review,
+        cost_usd=0.0 if "cost_usd" in changes else marks.cost_usd,
+        seconds=0.0 if "run_hours" in changes else marks.seconds,
+    )
+    rules = replace(s.rules, limits=replace(s.rules.limits, **changes))
+    return replace(s, rules=rules, allowance=marks)
 
 
 def _with_note(s: State, note: str) -> State:

@@ -49,6 +49,12 @@ class Usage:
     output_tokens: int = 0
     cost_usd: float | None = None
     estimated: bool = False
+    cache_write_tokens: int = 0
+    """Those of `input_tokens` that were written to the cache, which Anthropic charges more for."""
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.cached_tokens + self.output_tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,13 +87,15 @@ class Limits:
 
 @dataclass(frozen=True, slots=True)
 class Rules:
-    """The settings that the loop decides by. Fixed at the start, so no agent can relax them."""
+    """The settings that the loop decides by. Only the operator can relax them, and no agent."""
 
     chains: dict[Role, tuple[str, ...]] = field(default_factory=dict)
     checks: tuple[str, ...] = ()
     limits: Limits = Limits()
     review: bool = True
     tolerate_failing: bool = False
+    vendors: dict[str, str] = field(default_factory=dict)
+    """Whose models an agent uses, where that is known."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,17 +4,19 @@ import asyncio
 import shutil
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
-from devloop_core.agents.catalogue import make_agent
-from devloop_core.agents.protocol import Call, Reply
+from devloop_core.agents.catalogue import definition, make_agent
+from devloop_core.agents.protocol import PROMPT_FILE, Agent, Call, Reply
 from devloop_core.errors import Aborted, AgentError, ModelThrottled, NetworkError, StreamError
 from devloop_core.journal.runs import StoredRun
 from devloop_core.loop import effects as fx
 from devloop_core.loop import events as e
 from devloop_core.loop.values import Role
-from devloop_core.runner import answers
-from devloop_core.runner.prompting import Prompter
+from devloop_core.runner import answers, confinement
+from devloop_core.runner.pricing import priced, prices_loading
+from devloop_core.runner.prompting import WHOLE_PROMPT_FILE, Prompter
 from devloop_core.runner.setup import Setup
 from devloop_core.runner.stopping import unless_stopped
 from devloop_core.runner.variables import variables
@@ -48,11 +50,14 @@ class Caller:
 
     def begin(self, effect: fx.BeginCall) -> e.CallStarted:
         if effect.role != "developer":  # Its prompt is an effect of its own.
-            self._prompter.write(effect.role, effect.call, effect.brief)
+            resumed = effect.conversation is not None
+            self._prompter.write(effect.role, effect.call, effect.brief, resumed)
         self._watch.clear()
         agent = make_agent(effect.agent, self._setup.settings)
         n = effect.brief.iteration
-        return e.CallStarted(n, effect.call, effect.role, effect.agent, agent.format)
+        return e.CallStarted(
+            n, effect.call, effect.role, effect.agent, agent.format, effect.conversation
+        )
 
     async def invoke(self, effect: fx.InvokeAgent, stop: asyncio.Event) -> list[e.Event]:
         started = effect.call
@@ -69,19 +74,37 @@ class Caller:
             effect.limits.idle_seconds,
             effect.limits.call_seconds,
             self._watch.last_change,
+            started.conversation,
         )
         agent = make_agent(started.agent, self._setup.settings)
         began = time.monotonic()
         if effect.launch:
             outbox.mkdir(mode=0o700)
             guard.before()
-            reply = await unless_stopped(agent.run(call), stop) or Reply(error=Aborted())
+            with prices_loading(definition(started.agent, self._setup.settings)):
+                answer = await unless_stopped(self._ask(agent, call), stop)
+            reply = answer or _cut_short(agent, call, Aborted())
         else:
-            reply = agent.recover(call) or Reply(error=Aborted("The call was interrupted."))
+            interrupted = Aborted("The call was interrupted.")
+            reply = agent.recover(call) or _cut_short(agent, call, interrupted)
         seconds = time.monotonic() - began
         (folder / answers.MESSAGE_FILE).write_text(reply.text, errors="replace")
         _collect(outbox, folder)
         return [*_ending(effect, reply, seconds, folder), *self._aftermath(effect, guard)]
+
+    async def _ask(self, agent: Agent, call: Call) -> Reply:
+        sandbox = self._workspace.shell.sandbox
+        if sandbox.kind == "own" and not confinement.has_own(agent):
+            remedy = "Choose another agent, or resume with --no-sandbox."
+            return Reply(error=StreamError("It has no sandbox of its own.", remedy=remedy))
+        with sandbox.entered(agent.access(call.env), read_only=call.read_only) as confine:
+            call = replace(call, sandbox=sandbox.kind, confine=confine)
+            reply = await agent.run(call)
+            if call.conversation and isinstance(reply.error, StreamError) and not reply.text:
+                # The conversation may be gone, which a fresh one will show.
+                (call.folder / WHOLE_PROMPT_FILE).replace(call.folder / PROMPT_FILE)
+                reply = await agent.run(replace(call, conversation=None))
+        return reply
 
     def _aftermath(self, effect: fx.InvokeAgent, guard: Guard) -> list[e.Event]:
         tree, tracker = effect.tree, self._workspace.tracker
@@ -90,8 +113,8 @@ class Caller:
         events: list[e.Event] = []
         undo: dict[str, str] = {}
         if (scan.head, scan.branch) == (tree.head, tree.branch):
-            # After a crash the operator may have staged things since, which must stay.
-            if writes and effect.launch:
+            # After a crash, or beside a sandboxed agent, what is newly staged is the operator's.
+            if writes and effect.launch and self._workspace.shell.sandbox.kind != "bubblewrap":
                 guard.restore_index()
         elif guard.moved_head(tree):
             undone, undo = guard.put_back(tree, scan)
@@ -106,6 +129,11 @@ class Caller:
         return events + tracker.after_reader(tree, scan)
 
 
+def _cut_short(agent: Agent, call: Call, error: Aborted) -> Reply:
+    """Nothing that it said counts, but what it used does."""
+    return replace(agent.so_far(call), text="", conversation=None, error=error, timed_out=None)
+
+
 def _collect(outbox: Path, folder: Path) -> None:
     written = outbox / "result.xml"
     if written.is_file() and not written.is_symlink():
@@ -115,7 +143,7 @@ def _collect(outbox: Path, folder: Path) -> None:
 
 def _ending(effect: fx.InvokeAgent, reply: Reply, seconds: float, folder: Path) -> list[e.Event]:
     call, error = effect.call, reply.error
-    facts = (call.iteration, call.call, call.agent, seconds, reply.usage, reply.conversation)
+    facts = (call.iteration, call.call, call.agent, seconds, priced(reply), reply.conversation)
     # A program that gives a valid result and then crashes on its way out has done its work.
     if error and not (_is_crash(error) and answers.is_valid(folder, call.role)):
         return [

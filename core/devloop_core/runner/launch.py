@@ -224,7 +224,7 @@ def resume(
 ) -> Runner:
     """Takes over a stored run, the latest by default. `edits` is for files changed meanwhile.
 
-    `config` mends agents and writable paths. The run's checks and limits stay as they were fixed.
+    `config` mends agents and writable paths. The run's checks and limits are not read again.
     """
     repository = Repository.find(cwd)
     run = Runs(repository.common_dir).find(run_id)

@@ -5,7 +5,8 @@ from typing import Literal
 from devloop_core.loop import commands as c
 from devloop_core.loop import events as e
 from devloop_core.loop.values import CheckResult, Remark, listed
-from devloop_core.views.text import duration, moment, one_line, plural
+from devloop_core.views.spending import of_call
+from devloop_core.views.text import duration, handover, moment, one_line, plural
 
 Tone = Literal["routine", "info", "good", "warning", "bad"]
 
@@ -99,6 +100,9 @@ def _of_run(event: e.Event) -> tuple[Tone, str] | None:
             return "info", f"You chose {agent} as {role}, {'now' if now else 'from the next call'}"
         case c.NoteAdded(note):
             return "info", f"Your note: {note}"
+        case c.LimitsChanged(changes):
+            values = (f"{k} to {'none' if v is None else f'{v:g}'}" for k, v in changes.items())
+            return "info", f"You set {', '.join(values)}"
     return None
 
 
@@ -107,17 +111,20 @@ def _of_calls(event: e.Event) -> tuple[Tone, str] | None:
         case e.CallStarted(role=role, agent=agent):
             return "info", f"{agent} starts as {role}"
         case e.AgentFailed(error="Aborted"):
-            return "warning", f"{event.agent}: {event.message}"
+            return "warning", f"{event.agent}: {event.message}{of_call(event)}"
         case e.AgentFailed():
-            return "bad", f"{event.agent} failed as {event.role} ({event.error}): {event.message}"
+            failed = f"{event.agent} failed as {event.role} ({event.error})"
+            return "bad", f"{failed}: {event.message}{of_call(event)}"
         case e.CallEnded(agent=agent, seconds=seconds):
-            return "routine", f"{agent} finished in {duration(seconds)}"
+            return "routine", f"{agent} finished in {duration(seconds)}{of_call(event)}"
         case e.AgentTimedOut(agent=agent, limit=limit, seconds=seconds):
             return "bad", f"{agent} was stopped at the {limit} limit of {seconds:g} s"
         case e.AgentLimited(agent, until):
             return "warning", f"{agent} is limited until {moment(until, event.time)}"
         case e.AgentSetAside(role=role, agent=agent, scope=scope, remedy=remedy):
             return "warning", f"{agent} is skipped as {role} for this {scope}. {remedy}"
+        case e.AgentSwitched(_, previous, agent, until) if until:
+            return "warning", handover(previous, until, agent, event.time)
         case e.AgentSwitched(role, previous, agent):
             return "info", f"The {role} is now {agent}, in place of {previous}"
         case e.WaitStarted(until, agent):

@@ -1,11 +1,13 @@
 """Where a run stands: for `status`, the exit code and the words left in the terminal."""
 
 import shlex
+from dataclasses import asdict
 
 from devloop_core.loop.stages import IN_STEP, Stage
 from devloop_core.loop.state import Ledger, State, Status
 from devloop_core.loop.values import listed
-from devloop_core.views.text import duration, moment, one_line, plain, plural
+from devloop_core.views.spending import dollars
+from devloop_core.views.text import duration, handover, moment, one_line, plain, plural
 
 EXIT_CODES: dict[Status, int] = {"done": 0, "failed": 1, "needs_operator": 3}
 STOPPED = 130
@@ -25,8 +27,7 @@ def cost(ledger: Ledger) -> str:
     """Empty when nothing is known: an unknown price is not zero."""
     if not ledger.cost_usd:
         return ""
-    sign = "≥" if ledger.unpriced_calls else "~" if ledger.estimated else ""
-    return f"{sign}${ledger.cost_usd:.2f}"
+    return dollars(ledger.cost_usd, ledger.estimated, ledger.unpriced_calls > 0)
 
 
 def attempt_number(state: State) -> int:
@@ -66,6 +67,17 @@ def activity(state: State) -> str:
     return "committing" if state.phase == "commit_message" else "preparing"
 
 
+def standing_in(state: State, now: float) -> str:
+    """Names the limited agent that returns first, while another one works. Empty otherwise."""
+    roster = state.roster
+    limited = {agent: until for agent, until in roster.limited.items() if until > now}
+    working = roster.current.get(state.role)
+    if state.status != "running" or not limited or not working or working in limited:
+        return ""
+    soonest = min(limited, key=limited.__getitem__)
+    return handover(soonest, limited[soonest], working, now)
+
+
 def status_fields(state: State) -> dict[str, object]:
     hold = state.hold
     return {
@@ -86,6 +98,7 @@ def status_fields(state: State) -> dict[str, object]:
         "waiting_until": state.wait.until if state.status == "waiting" and state.wait else None,
         "seconds": round(state.ledger.seconds, 3),
         "cost_usd": state.ledger.cost_usd or None,
+        "limits": asdict(state.rules.limits),
         "seq": state.seq,
     }
 
@@ -112,7 +125,8 @@ def summary(state: State) -> str:
         lines.append(f"  Review   git log -p {shlex.quote(since + state.tree.branch)}")
     if state.hold:
         joining = " [--include-changes]" if state.hold.reason in ("edits", "overlap") else ""
-        lines.append(f"  Resume   devloop-tui resume {state.run.run}{joining}")
+        raising = f" [--limit {state.spent_limit}=N]" if state.spent_limit else ""
+        lines.append(f"  Resume   devloop-tui resume {state.run.run}{joining}{raising}")
     return plain("\n".join(lines))
 
 

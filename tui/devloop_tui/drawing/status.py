@@ -104,6 +104,8 @@ def _told(state: State, now: float) -> tuple[Tone, str, str, list[tuple[str, str
         if hold.reason in ("edits", "overlap"):
             return "bad", hold.message, hold.remedy, [("c", "Decide"), ("d", "Diff")]
         keys = [("c", "Continue"), *retry, ("a", "Agent"), ("n", "Note")]
+        if state.spent_limit or hold.reason == "attempts":
+            keys.insert(1, ("l", "Limits"))
         return "bad", hold.message, hold.remedy, keys
     if hold:
         detail = "The files stay as they are, and nothing runs until you go on."
@@ -115,6 +117,8 @@ def _told(state: State, now: float) -> tuple[Tone, str, str, list[tuple[str, str
         return "warning", f"{wait.agent} {why}.", detail, [("c", "Try now"), ("a", "Agent")]
     if state.pausing:
         return "info", "Pausing after this call.", "", [("c", "Keep going"), ("x", "Abort now")]
+    if handover := summary.standing_in(state, now):
+        return "warning", handover, "", [("a", "Agent")]
     if state.accepts(c.FailuresTolerated) and not state.landed and (old := _still_failing(state)):
         return "warning", f"Failing before any change: {listed(old)}.", "The run must fix that.", []
     return None

@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from devloop_core.config.limits import change_limits
 from devloop_core.errors import Problem
 from devloop_core.loop.commands import (
     AgentChosen,
@@ -40,8 +41,19 @@ def resume(arguments: Namespace) -> int:
         steering.append(AgentChosen("developer", arguments.agent))
     if arguments.note:
         steering.append(NoteAdded(arguments.note))
-    runner = launch.resume(Path.cwd(), arguments.run, edits, config, steering)
+    if arguments.limit:
+        steering.append(change_limits(dict(map(_key_and_value, arguments.limit))))
+    runner = launch.resume(
+        Path.cwd(), arguments.run, edits, config, steering, not arguments.no_sandbox
+    )
     return _drive(runner, runner.state.seq, arguments.json)
+
+
+def _key_and_value(limit: str) -> tuple[str, str]:
+    key, equals, value = limit.partition("=")
+    if not equals:
+        raise Problem(f"--limit {limit} has no value.", "Write it like --limit cost_usd=20.")
+    return key.strip(), value
 
 
 def _drive(runner: Runner, shown: int, as_json: bool) -> int:

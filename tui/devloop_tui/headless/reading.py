@@ -8,6 +8,7 @@ from time import localtime, strftime
 from devloop_core.journal import codec
 from devloop_core.journal.runs import Runs, StoredRun
 from devloop_core.views.sentences import describe
+from devloop_core.views.spending import spending_fields, spending_tables
 from devloop_core.views.summary import status_fields, summary
 from devloop_core.workspace.repository import Repository
 
@@ -17,8 +18,16 @@ def stored_run(arguments: Namespace) -> StoredRun:
 
 
 def status(arguments: Namespace) -> int:
-    state = stored_run(arguments).state()
-    print(codec.dumps(status_fields(state)) if arguments.json else summary(state))
+    run = stored_run(arguments)
+    state = run.state()
+    with closing(run.journal()) as journal:
+        if arguments.json:
+            spending = spending_fields(journal.ended_calls(state.seq))
+            print(codec.dumps(status_fields(state) | {"spending": spending}))
+        elif arguments.cost:
+            print(spending_tables(journal.ended_calls(state.seq)))
+        else:
+            print(summary(state))
     return 0
 
 

@@ -23,6 +23,7 @@ from devloop_tui.scene import Selection, live_place, look, place_at, place_count
 from devloop_tui.screens import run_keys, steering
 from devloop_tui.screens.help import HelpDialog
 from devloop_tui.screens.history import HistoryScreen
+from devloop_tui.screens.limits import LimitsDialog
 from devloop_tui.widgets.evidence import TABS, Evidence
 from devloop_tui.widgets.keybar import KeyBar
 from devloop_tui.widgets.pager import Pager
@@ -183,6 +184,9 @@ class RunScreen(Screen[None]):
 
     def action_note(self) -> None:
         self.app.push_screen(steering.NoteDialog(), self._send)
+
+    def action_limits(self) -> None:
+        self.app.push_screen(LimitsDialog(self._runner.state), self._send)
 
     def action_history(self, search: bool) -> None:
         history = HistoryScreen(self._runner.run, self._scene.state, self._changes, search)

@@ -11,6 +11,7 @@ STEERING: list[BindingType] = [
     Binding("a", "agent", "Agent", tooltip="Switch the agent of a role"),
     Binding("p", "pause", "Pause", tooltip="Pause after this call"),
     Binding("n", "note", "Note", tooltip="Add a note to the next prompt"),
+    Binding("l", "limits", "Change the limits: cost, hours, attempts", show=False),
     Binding("t", "tolerate", "Tolerate the checks that failed before any change", show=False),
 ]
 
@@ -33,6 +34,7 @@ COMMANDS: dict[str, type[c.Command]] = {
     "agent": c.AgentChosen,
     "pause": c.PauseRequested,
     "note": c.NoteAdded,
+    "limits": c.LimitsChanged,
     "tolerate": c.FailuresTolerated,
 }
 """A key works only while the run accepts its action's command."""

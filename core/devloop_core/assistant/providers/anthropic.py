@@ -155,6 +155,7 @@ class Reader:
             count("input_tokens") + count("cache_creation_input_tokens"),
             count("cache_read_input_tokens"),
             count("output_tokens"),
+            cache_write_tokens=count("cache_creation_input_tokens"),
         )
         parts = (block.part() for block in self._blocks.values())
         return wire.assemble(parts, usage, truncated=reason == "max_tokens")
