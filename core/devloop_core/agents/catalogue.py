@@ -2,28 +2,46 @@
 
 import difflib
 import os
+import re
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
+from devloop_core.agents.acp import Acp
 from devloop_core.agents.builtin import Api, Demo
 from devloop_core.agents.claude import Claude
+from devloop_core.agents.codex import Codex
 from devloop_core.agents.command import Command
+from devloop_core.agents.gemini import Gemini
+from devloop_core.agents.opencode import OpenCode
 from devloop_core.agents.program import Program
-from devloop_core.agents.protocol import Agent
+from devloop_core.agents.protocol import Account, Agent
 from devloop_core.assistant.providers import presets
 from devloop_core.config.settings import AgentSettings, Settings
 from devloop_core.errors import Problem
 
-PROGRAMS: dict[str, type[Program]] = {"claude": Claude, "command": Command}
+PROGRAMS: dict[str, type[Program]] = {
+    "claude": Claude,
+    "codex": Codex,
+    "opencode": OpenCode,
+    "gemini": Gemini,
+    "command": Command,
+}
 """In order of preference. A kind with a command of its own needs no settings."""
 
 _READY_MADE = tuple(name for name, kind in PROGRAMS.items() if kind.default_command)
+_VENDORS = {"claude": "Anthropic", "codex": "OpenAI", "gpt": "OpenAI", "gemini": "Google"}
+
+
+def known_agents(settings: Settings) -> tuple[str, ...]:
+    """In order of preference: configured ones, programs (installed or not), then providers."""
+    return tuple(dict.fromkeys([*settings.agents, *_READY_MADE, *presets.detect(os.environ)]))
 
 
 def detect_agents(settings: Settings, root: Path) -> tuple[str, ...]:
-    """The usable names in order of preference: configured ones, programs, then providers."""
-    names = dict.fromkeys([*settings.agents, *_READY_MADE, *presets.detect(os.environ)])
+    """The usable names, in order of preference."""
+    names = known_agents(settings)
     return tuple(name for name in names if not make_agent(name, settings).obstacle(root))
 
 
@@ -38,15 +56,37 @@ def make_agent(name: str, settings: Settings) -> Agent:
     defined = definition(name, settings)
     if defined.kind == "api":
         return Api(defined, key_variables(settings))
+    if defined.kind == "acp":
+        known = {name: PROGRAMS[name] for name in _READY_MADE}
+        return Acp([*(defined.command or ()), *defined.args], defined.model, known)
     if defined.kind == "demo":
         return Demo(defined.args)
-    return PROGRAMS[defined.kind](defined.command or (), defined.model, defined.args)
+    program = PROGRAMS[defined.kind]
+    return program(defined.command or (), defined.model, defined.args, defined.api_key_env)
 
 
 def require(name: str, settings: Settings, root: Path) -> None:
     """Raise a Problem unless the agent could be started in the work tree at `root`."""
     if obstacle := make_agent(name, settings).obstacle(root):
         raise Problem(f'The agent "{name}" cannot start. {obstacle.cause}', obstacle.remedy)
+
+
+def accounts(names: Iterable[str], settings: Settings) -> dict[str, Account]:
+    """Programs are started for this, so all are asked at once."""
+    agents = {name: make_agent(name, settings) for name in names}
+    with ThreadPoolExecutor() as pool:
+        found = pool.map(lambda agent: agent.account(os.environ), agents.values())
+        return dict(zip(agents, found, strict=True))
+
+
+def vendors(names: Iterable[str], settings: Settings) -> dict[str, str]:
+    """Whose models they use, as far as a model's or else a program's name tells."""
+    found = {}
+    for name in names:
+        defined = definition(name, settings)
+        if hint := re.search("|".join(_VENDORS), f"{defined.model} {defined.kind}".lower()):
+            found[name] = _VENDORS[hint[0]]
+    return found
 
 
 def key_variables(settings: Settings, in_use: Iterable[str] = ()) -> tuple[str, ...]:

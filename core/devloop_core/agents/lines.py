@@ -58,3 +58,13 @@ def last_lines(path: Path, max_bytes: int) -> Iterator[tuple[int, bytes]]:
             file.seek(start)
             yield start, file.read(end - start)
             end = start
+
+
+def lines_starting(path: Path, openings: tuple[bytes, ...]) -> Iterator[bytes]:
+    """The short lines that start in one of these ways. The rest is skipped in flat memory."""
+    with open_output(path) as file:
+        at_start = True
+        while piece := file.readline(_CHUNK):
+            if at_start and piece.startswith(openings):
+                yield piece
+            at_start = piece.endswith(b"\n")

@@ -4,13 +4,22 @@ The screen imports this before its first frame, so it must not import anything h
 """
 
 import codecs
+import os
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO
 
-from devloop_core.agents import claude_stream, narration
-from devloop_core.agents.entries import Entry, Notice, Said, ToolCall, ToolResult
+from devloop_core.agents import (
+    claude_stream,
+    codex_stream,
+    gemini_stream,
+    narration,
+    opencode_stream,
+)
+from devloop_core.agents.entries import Delta, Entry, Notice, Said, ToolCall, ToolResult
 from devloop_core.agents.lines import line_end, line_start, open_output, size_of
 from devloop_core.fields import Fields
 
@@ -21,6 +30,7 @@ LINE_LIMIT = 1024 * 1024
 """A longer line is folded, not decoded."""
 
 _FOLDED_START = 200
+_PAUSE_SECONDS = 2.0
 
 
 def _plain(line: bytes) -> list[Entry]:
@@ -30,6 +40,9 @@ def _plain(line: bytes) -> list[Entry]:
 FORMATS: dict[str, Callable[[bytes], list[Entry]]] = {
     "text": _plain,
     "claude": claude_stream.decode,
+    "codex": codex_stream.decode,
+    "opencode": opencode_stream.decode,
+    "gemini": gemini_stream.decode,
     "narrated": narration.decode,
 }
 
@@ -73,6 +86,7 @@ class Transcript:
                     end = line_end(file, start, size)
             if end == size:
                 end = self._readable_end(file, start, size)
+                end = self._paragraph_end(file, start, end)
             return self._page(file, start, end)
 
     def before(self, offset: int, max_bytes: int = PAGE_BYTES) -> Page:
@@ -96,6 +110,19 @@ class Transcript:
         decoder.decode(file.read(end - file.seek(max(start, end - 3))))
         return end - len(decoder.getstate()[0])
 
+    def _paragraph_end(self, file: BinaryIO, start: int, end: int) -> int:
+        """While deltas keep arriving, those of an unfinished line are left for a later page."""
+        if end == start or time.time() - os.fstat(file.fileno()).st_mtime > _PAUSE_SECONDS:
+            return end
+        while end > start:
+            last = file.seek(line_start(file, end - 1, start))
+            match self._decode(file.read(min(end - last, PAGE_BYTES))):
+                case [Delta(text)] if not text.endswith("\n"):
+                    end = last
+                case _:
+                    break
+        return end
+
     def _page(self, file: BinaryIO, start: int, end: int) -> Page:
         entries: list[Entry] = []
         offset = file.seek(start)
@@ -111,7 +138,17 @@ class Transcript:
         if any(isinstance(entry, ToolCall) for entry in entries):
             self._tree = self._tree or _working_directory(file)
             entries = [_within(self._tree, entry) for entry in entries]
-        return Page(entries, start, end)
+        return Page(_joined(entries), start, end)
+
+
+def _joined(entries: list[Entry]) -> list[Entry]:
+    joined: list[Entry] = []
+    for is_delta, run in groupby(entries, lambda entry: isinstance(entry, Delta)):
+        if not is_delta:
+            joined += run
+        elif (text := "".join(e.text for e in run if isinstance(e, Delta))).strip():
+            joined.append(Said(text.strip("\n")))
+    return joined
 
 
 def _working_directory(file: BinaryIO) -> str:
