@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 from pydantic import ValidationError
 
-from devloop_core.agents import acp_channel
-from devloop_core.agents.acp import Acp
+from devloop_core.agents.acp import channel as acp_channel
+from devloop_core.agents.acp.adapter import Acp
 from devloop_core.agents.catalogue import make_agent
-from devloop_core.agents.claude import Claude
+from devloop_core.agents.claude.adapter import Claude
 from devloop_core.agents.entries import Said, ToolCall, ToolResult
 from devloop_core.agents.narration import decode
 from devloop_core.agents.protocol import OUTPUT_FILE

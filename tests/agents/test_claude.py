@@ -5,7 +5,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, given, settings
 
-from devloop_core.agents.claude import Claude
+from devloop_core.agents.claude.adapter import Claude
 from devloop_core.agents.protocol import OUTPUT_FILE, Reply
 from devloop_core.errors import StreamError
 from devloop_core.processes import supervision

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from devloop_core.agents import claude_errors
 from devloop_core.agents.catalogue import make_agent
-from devloop_core.agents.claude import Claude
+from devloop_core.agents.claude import errors as claude_errors
+from devloop_core.agents.claude.adapter import Claude
 from devloop_core.agents.protocol import Account
 from devloop_core.config.settings import Settings
 from devloop_core.fields import Fields

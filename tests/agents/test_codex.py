@@ -2,8 +2,8 @@
 
 import pytest
 
-from devloop_core.agents import codex_errors
-from devloop_core.agents.codex import Codex
+from devloop_core.agents.codex import errors as codex_errors
+from devloop_core.agents.codex.adapter import Codex
 from devloop_core.agents.protocol import Reply
 from devloop_core.processes import supervision
 from tests.agents.events import stream

@@ -7,9 +7,9 @@ import time
 import pytest
 
 from devloop_core import errors
-from devloop_core.agents import gemini_account
 from devloop_core.agents.catalogue import make_agent
-from devloop_core.agents.gemini import Gemini
+from devloop_core.agents.gemini import account as gemini_account
+from devloop_core.agents.gemini.adapter import Gemini
 from devloop_core.agents.protocol import ERRORS_FILE, OUTPUT_FILE
 from devloop_core.agents.transcript import Said, ToolCall, Transcript
 from devloop_core.config.settings import Settings

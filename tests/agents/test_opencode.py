@@ -6,15 +6,15 @@ import sys
 import pytest
 
 from devloop_core import errors
-from devloop_core.agents import opencode_setup
 from devloop_core.agents.catalogue import make_agent
-from devloop_core.agents.opencode import OpenCode
+from devloop_core.agents.opencode import setup as opencode_setup
+from devloop_core.agents.opencode.adapter import OpenCode
 from devloop_core.agents.protocol import ERRORS_FILE, OUTPUT_FILE
 from devloop_core.agents.transcript import Notice, Said, ToolCall, ToolResult, Transcript
 from devloop_core.config.settings import Settings
 from devloop_core.loop.values import Usage
 from devloop_core.processes import supervision
-from tests.agents.record_opencode import RECORDED
+from tests.agents.recorded.record_opencode import RECORDED
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 import pytest
 
 from devloop_core import errors
-from devloop_core.agents.claude import Claude
+from devloop_core.agents.claude.adapter import Claude
 from devloop_core.agents.protocol import OUTPUT_FILE
 from devloop_core.agents.transcript import ToolCall, Transcript
 from tests.support.model_server import OUTPUT_TOKENS, HttpError, ModelServer, Stop, Tool

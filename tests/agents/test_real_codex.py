@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from devloop_core.agents.catalogue import make_agent
-from devloop_core.agents.codex import Codex
+from devloop_core.agents.codex.adapter import Codex
 from devloop_core.agents.protocol import OUTPUT_FILE
 from devloop_core.agents.transcript import ToolCall, ToolResult, Transcript
 from devloop_core.config.settings import Settings

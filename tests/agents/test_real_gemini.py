@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from devloop_core import errors
-from devloop_core.agents.gemini import Gemini
+from devloop_core.agents.gemini.adapter import Gemini
 from tests.support.model_server import HttpError, ModelServer, Tool
 from tests.support.programs import gemini_environment
 

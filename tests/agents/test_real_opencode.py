@@ -6,8 +6,8 @@ from contextlib import ExitStack
 import pytest
 
 from devloop_core import errors
-from devloop_core.agents.opencode import OpenCode
-from tests.agents.record_opencode import OVERFLOW, SCRIPTS
+from devloop_core.agents.opencode.adapter import OpenCode
+from tests.agents.recorded.record_opencode import OVERFLOW, SCRIPTS
 from tests.support.model_server import ModelServer, Tool
 from tests.support.programs import opencode_environment
 

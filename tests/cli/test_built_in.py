@@ -68,7 +68,9 @@ def test_a_key_variable_alone_is_enough(project, tmp_path):
     (tmp_path / "bin/git").symlink_to(shutil.which("git"))
     with ModelServer(model(WRITE, "Done.")) as server:
         own = {"PATH": str(tmp_path / "bin"), "ANTHROPIC_BASE_URL": server.url}
-        done = project.cli("run", "Greet", "--no-sandbox", env=os.environ | own | {"ANTHROPIC_API_KEY": KEY})
+        done = project.cli(
+            "run", "Greet", "--no-sandbox", env=os.environ | own | {"ANTHROPIC_API_KEY": KEY}
+        )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "anthropic/" in done.stdout and project.committed() == ["hello.txt"]
 

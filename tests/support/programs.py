@@ -29,10 +29,18 @@ def require_sandbox():
         )
 
 
+def _path_with(name: str, home: Path) -> str:
+    """Only programs that a test has set up can be found, so no chain falls through to another."""
+    (home / "programs").mkdir(exist_ok=True)
+    (home / "programs" / name).unlink(missing_ok=True)
+    (home / "programs" / name).symlink_to(program(name))
+    return os.pathsep.join([str(home / "programs"), os.environ["PATH"]])
+
+
 def claude_environment(server_url: str, home: Path) -> dict[str, str]:
     """A whole environment in which `claude` is the real Claude Code and talks only to the URL."""
     return {
-        "PATH": os.pathsep.join([str(program("claude").parent), os.environ["PATH"]]),
+        "PATH": _path_with("claude", home),
         "HOME": str(home),
         "LANG": "C.UTF-8",
         "ANTHROPIC_BASE_URL": server_url,
@@ -56,7 +64,7 @@ def gemini_environment(server_url: str, home: Path) -> dict[str, str]:
     (home / ".gemini").mkdir(exist_ok=True)
     (home / ".gemini" / "settings.json").write_text(json.dumps(settings))
     return {
-        "PATH": os.pathsep.join([str(program("gemini").parent), os.environ["PATH"]]),
+        "PATH": _path_with("gemini", home),
         "HOME": str(home),
         "LANG": "C.UTF-8",
         "GOOGLE_GEMINI_BASE_URL": server_url,
@@ -78,7 +86,7 @@ def opencode_environment(server_url: str, home: Path, **settings: object) -> dic
     file.write_text(json.dumps({**usual, "provider": {"mock": provider}, **settings}))
     switches = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
     return {
-        "PATH": os.pathsep.join([str(program("opencode").parent), os.environ["PATH"]]),
+        "PATH": _path_with("opencode", home),
         "HOME": str(home),
         "LANG": "C.UTF-8",
         "npm_config_offline": "true",
@@ -108,7 +116,7 @@ def codex_environment(server_url: str, home: Path) -> dict[str, str]:
     (home / ".codex").mkdir(exist_ok=True)
     (home / ".codex" / "config.toml").write_text(_CODEX_CONFIG.format(url=server_url))
     return {
-        "PATH": os.pathsep.join([str(program("codex").parent), os.environ["PATH"]]),
+        "PATH": _path_with("codex", home),
         "HOME": str(home),
         "LANG": "C.UTF-8",
         "SCRIPTED_KEY": "dummy",

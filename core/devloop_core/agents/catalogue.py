@@ -8,13 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
-from devloop_core.agents.acp import Acp
+from devloop_core.agents.acp.adapter import Acp
 from devloop_core.agents.builtin import Api, Demo
-from devloop_core.agents.claude import Claude
-from devloop_core.agents.codex import Codex
+from devloop_core.agents.claude.adapter import Claude
+from devloop_core.agents.codex.adapter import Codex
 from devloop_core.agents.command import Command
-from devloop_core.agents.gemini import Gemini
-from devloop_core.agents.opencode import OpenCode
+from devloop_core.agents.gemini.adapter import Gemini
+from devloop_core.agents.opencode.adapter import OpenCode
 from devloop_core.agents.program import Program
 from devloop_core.agents.protocol import Account, Agent
 from devloop_core.assistant.providers import presets

@@ -12,15 +12,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO
 
-from devloop_core.agents import (
-    claude_stream,
-    codex_stream,
-    gemini_stream,
-    narration,
-    opencode_stream,
-)
+from devloop_core.agents import narration
+from devloop_core.agents.claude import stream as claude_stream
+from devloop_core.agents.codex import stream as codex_stream
 from devloop_core.agents.entries import Delta, Entry, Notice, Said, ToolCall, ToolResult
+from devloop_core.agents.gemini import stream as gemini_stream
 from devloop_core.agents.lines import line_end, line_start, open_output, size_of
+from devloop_core.agents.opencode import stream as opencode_stream
 from devloop_core.fields import Fields
 
 __all__ = ["FORMATS", "Entry", "Notice", "Page", "Said", "ToolCall", "ToolResult", "Transcript"]

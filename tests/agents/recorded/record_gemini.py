@@ -12,7 +12,7 @@ import tempfile
 import threading
 from pathlib import Path
 
-from devloop_core.agents.gemini import Gemini
+from devloop_core.agents.gemini.adapter import Gemini
 from devloop_core.agents.program import EXIT_FILE
 from devloop_core.agents.protocol import ERRORS_FILE, OUTPUT_FILE, PROMPT_FILE, Call
 from tests.support.model_server import HttpError, ModelServer, Raw, Stop, Tool

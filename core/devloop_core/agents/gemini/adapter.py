@@ -7,7 +7,8 @@ from dataclasses import replace
 from itertools import groupby, islice
 from pathlib import Path
 
-from devloop_core.agents import gemini_account, gemini_errors
+from devloop_core.agents.gemini import account as gemini_account
+from devloop_core.agents.gemini import errors as gemini_errors
 from devloop_core.agents.lines import last_lines, last_text, open_output
 from devloop_core.agents.program import Program
 from devloop_core.agents.protocol import ERRORS_FILE, OUTPUT_FILE, Account, Call, Reply
@@ -20,7 +21,7 @@ from devloop_core.processes.supervision import Exit, Launch
 # Plan mode does not hold: the model can leave it. `--policy` would replace the user's own rules.
 _READ_ONLY = (
     *("--approval-mode", "default"),
-    *("--admin-policy", str(Path(__file__).with_name("gemini_reader.toml"))),
+    *("--admin-policy", str(Path(__file__).with_name("reader.toml"))),
 )
 _SCRATCH = ".devloop"
 _APPROVAL_FLAGS = ("--approval-mode", "--yolo", "-y")

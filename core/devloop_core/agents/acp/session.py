@@ -7,10 +7,10 @@ schema, and one odd field must not cost a turn's work.
 from acp import PROTOCOL_VERSION, RequestError
 from acp.connection import Connection
 
-from devloop_core.agents import acp_errors
-from devloop_core.agents.acp_channel import Channel
-from devloop_core.agents.acp_turn import Turn
-from devloop_core.agents.acp_usage import Meter
+from devloop_core.agents.acp import errors as acp_errors
+from devloop_core.agents.acp.channel import Channel
+from devloop_core.agents.acp.turn import Turn
+from devloop_core.agents.acp.usage import Meter
 from devloop_core.agents.in_process import Progress
 from devloop_core.agents.protocol import PROMPT_FILE, Call
 from devloop_core.errors import StreamError

@@ -8,7 +8,7 @@ import re
 import time
 from contextlib import suppress
 
-from devloop_core.agents.gemini_account import LOGIN
+from devloop_core.agents.gemini.account import LOGIN
 from devloop_core.agents.reset_times import seconds_to_reset
 from devloop_core.assistant.providers.classification import Kind, classify, kind_of
 from devloop_core.assistant.providers.failures import Failure

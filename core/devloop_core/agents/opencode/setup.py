@@ -15,7 +15,7 @@ READING_TOOLS = ("read", "grep", "glob")
 READER = f"devloop-reader-{os.urandom(4).hex()}"
 """The agent of read-only roles. Settings that knew its name could add to its permissions."""
 
-_PLUGIN = Path(__file__).with_name("opencode_plugin.js")
+_PLUGIN = Path(__file__).with_name("plugin.js")
 # The last rule that matches wins. "*" covers the shell, subagents and every MCP or custom tool.
 _READER_MAY = {
     "*": "deny",

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice, takewhile
 
-from devloop_core.agents import opencode_errors, opencode_setup
 from devloop_core.agents.lines import last_lines, lines_starting
+from devloop_core.agents.opencode import errors as opencode_errors
+from devloop_core.agents.opencode import setup as opencode_setup
 from devloop_core.agents.program import Program
 from devloop_core.agents.protocol import OUTPUT_FILE, Account, Call, Reply
 from devloop_core.errors import AgentError, StreamError

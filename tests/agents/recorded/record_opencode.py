@@ -1,6 +1,6 @@
 """Records tests/agents/recorded/opencode/ from the real OpenCode and a scripted model.
 
-python -m tests.agents.record_opencode [NAME...]
+python -m tests.agents.recorded.record_opencode [NAME...]
 """
 
 import asyncio
@@ -12,14 +12,14 @@ import tempfile
 import threading
 from pathlib import Path
 
-from devloop_core.agents.opencode import OpenCode
+from devloop_core.agents.opencode.adapter import OpenCode
 from devloop_core.agents.program import EXIT_FILE
 from devloop_core.agents.protocol import ERRORS_FILE, OUTPUT_FILE, PROMPT_FILE, Call
 from tests.support.model_server import HttpError, ModelServer, Raw, Stop, Tool
 from tests.support.model_wires import sse
 from tests.support.programs import opencode_environment
 
-RECORDED = Path(__file__).with_name("recorded") / "opencode"
+RECORDED = Path(__file__).with_name("opencode")
 HALF = sse({"choices": [{"index": 0, "delta": {"content": "Half"}}]})
 OVERFLOW = HttpError(400, "This model's maximum context length is 8 tokens.")
 QUOTA = {"error": {"message": "You exceeded your current quota.", "type": "insufficient_quota"}}

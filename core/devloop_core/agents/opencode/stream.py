@@ -1,4 +1,4 @@
-"""OpenCode's events, and those that opencode_plugin.js adds, decoded a line at a time."""
+"""OpenCode's events, and those that plugin.js adds, decoded a line at a time."""
 
 from devloop_core.agents.entries import Entry, Notice, Said, ToolCall, ToolResult
 from devloop_core.agents.tool_calls import tool_call

@@ -4,7 +4,10 @@ import json
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from devloop_core.agents import claude_account, claude_errors, claude_home, claude_stream
+from devloop_core.agents.claude import account as claude_account
+from devloop_core.agents.claude import errors as claude_errors
+from devloop_core.agents.claude import home as claude_home
+from devloop_core.agents.claude import stream as claude_stream
 from devloop_core.agents.entries import Said
 from devloop_core.agents.lines import last_lines
 from devloop_core.agents.program import Program

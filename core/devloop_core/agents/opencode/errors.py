@@ -2,8 +2,8 @@
 
 import time
 
-from devloop_core.agents.opencode_setup import READING_TOOLS
-from devloop_core.agents.opencode_stream import explanation
+from devloop_core.agents.opencode.setup import READING_TOOLS
+from devloop_core.agents.opencode.stream import explanation
 from devloop_core.agents.reset_times import seconds_to_reset
 from devloop_core.assistant.providers.classification import Kind, classify, kind_of
 from devloop_core.assistant.providers.failures import Failure

@@ -9,7 +9,7 @@ from contextlib import aclosing
 from dataclasses import replace
 from pathlib import Path
 
-from devloop_core.agents.acp_channel import Channel
+from devloop_core.agents.acp.channel import Channel
 from devloop_core.agents.command import Command
 from devloop_core.agents.in_process import InProcess, Progress
 from devloop_core.agents.program import Program
@@ -54,7 +54,7 @@ class Acp(InProcess):
         progress.busy = True  # Only the supervisor can see a busy child, so it judges idleness.
         # The import takes over a second, during which the loop must still answer.
         await asyncio.to_thread(importlib.import_module, "acp")
-        from devloop_core.agents.acp_session import converse
+        from devloop_core.agents.acp.session import converse
 
         program = self._program
         launch = call.confine(replace(program.launch(call), output=call.folder / MESSAGES_FILE))

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from devloop_core.agents import codex_errors, codex_stream
-from devloop_core.agents.codex_home import CodexHome
+from devloop_core.agents.codex import errors as codex_errors
+from devloop_core.agents.codex import stream as codex_stream
+from devloop_core.agents.codex.home import CodexHome
 from devloop_core.agents.entries import Said
 from devloop_core.agents.lines import last_lines, open_output
 from devloop_core.agents.program import Program
