@@ -76,6 +76,10 @@ def _cost(parser: Parser) -> None:
     parser.add_argument("--cost", action="store_true", help="tokens, dollars and time, as tables")
 
 
+def _seq(parser: Parser) -> None:
+    parser.add_argument("seq", metavar="SEQ", type=int, help="an event's number, from `events`")
+
+
 Part = Callable[[Parser], None]
 
 COMMANDS: dict[str, tuple[str, str, tuple[Part, ...]]] = {
@@ -85,6 +89,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Part, ...]]] = {
     "status": ("say where a run stands", "headless.reading:status", (_run_id, _json, _cost)),
     "events": ("list a run's events", "headless.reading:events", (_run_id, _json)),
     "doctor": ("say whether a run could start", "headless.examining:doctor", (_json, _config)),
+    "rewind": ("put a run back to an event", "headless.driving:rewind", (_seq, _run_id, _json)),
     "validate": ("check a development result", "headless.validating:validate", (_file, _json)),
 }
 

@@ -53,6 +53,14 @@ class StoredRun:
     def lock(self) -> Path:
         return self.folder / "owner.lock"
 
+    @property
+    def epitaph(self) -> Path:
+        return self.folder / "died"
+
+    def died_at(self) -> int | None:
+        """When its last owner was killed, in nanoseconds, if that has yet to be dealt with."""
+        return self.epitaph.stat().st_mtime_ns if self.epitaph.exists() else None
+
     def call(self, number: int) -> Path:
         """Holds the call's prompt, output, final message and archived XML."""
         return self.folder / "calls" / str(number)

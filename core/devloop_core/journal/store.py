@@ -4,14 +4,16 @@ import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, reduce
+from functools import cache, partial, reduce
+from itertools import groupby
 from pathlib import Path
+from typing import TypeVar
 
 from devloop_core import loop
 from devloop_core.errors import Problem
 from devloop_core.journal import codec
 from devloop_core.loop import reducer
-from devloop_core.loop.events import EVENT_TYPES, CallEnded, Event
+from devloop_core.loop.events import EVENT_TYPES, CallEnded, Event, Rewound
 from devloop_core.loop.state import State
 from devloop_core.views.sentences import describe
 
@@ -19,6 +21,7 @@ FORMAT = 1
 CHECKPOINT_EVERY = 500
 LAST = 2**62
 _STEP_PHASES = ("development", "commit_message")
+E = TypeVar("E", bound=Event)
 
 SCHEMA = f"""
 PRAGMA journal_mode = WAL;
@@ -49,6 +52,8 @@ class Journal:
 
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self._path = path
+        # Without this, each rewind would double the work of folding the ones before it.
+        self._recall = cache(self.state)
         with self._reported():
             self._db = sqlite3.connect(path, timeout=10, check_same_thread=False)
             if create:
@@ -78,14 +83,14 @@ class Journal:
         """Store stamped events that follow `state`, all or none, and give the state after them."""
         with self._reported(), self._db:
             for event in events:
-                state = reducer.reduce(state, event)
+                state = reducer.reduce(state, event, self._recall)
                 # Planning and review belong to no iteration.
                 iteration = state.iteration if state.phase in _STEP_PHASES else 0
                 self._db.execute(
                     "INSERT INTO events VALUES (?, ?, ?, ?, ?)",
                     (event.seq, event.type, iteration, describe(event), codec.encode(event)),
                 )
-                if event.seq % CHECKPOINT_EVERY == 0:
+                if event.seq % CHECKPOINT_EVERY == 0 or isinstance(event, Rewound):
                     self._db.execute(
                         "INSERT INTO checkpoints VALUES (?, ?, ?)",
                         (event.seq, _reducer_id(), codec.dumps(state)),
@@ -100,7 +105,9 @@ class Journal:
                 (at, _reducer_id()),
             ).fetchone()
         start = codec.loads(State, row[0]) if row else State()
-        return reduce(reducer.reduce, self.events(start.seq, at), start)
+        return reduce(
+            partial(reducer.reduce, recall=self._recall), self.events(start.seq, at), start
+        )
 
     def events(self, after: int = 0, until: int = LAST) -> Iterator[Event]:
         return self._events("seq > ? AND seq <= ?", after, until)
@@ -112,10 +119,18 @@ class Journal:
         """Iteration 0 holds the events of planning and review."""
         return self._events("iteration = ? AND seq <= ?", iteration, until)
 
+    def of_types(self, *kinds: type[E], after: int = 0, until: int = LAST) -> Iterator[E]:
+        names = [name for name, kind in EVENT_TYPES.items() if issubclass(kind, kinds)]
+        where = f"seq > ? AND seq <= ? AND type IN ({', '.join('?' * len(names))})"
+        return (e for e in self._events(where, after, until, *names) if isinstance(e, kinds))
+
     def ended_calls(self, until: int = LAST) -> list[CallEnded]:
-        names = [name for name, kind in EVENT_TYPES.items() if issubclass(kind, CallEnded)]
-        found = self._events(f"seq <= ? AND type IN ({', '.join('?' * len(names))})", until, *names)
-        return [event for event in found if isinstance(event, CallEnded)]
+        return list(self.of_types(CallEnded, until=until))
+
+    def end_of_batch(self, seq: int) -> int:
+        """The last event that was recorded together with this one, and so shares its time."""
+        _, batch = next(groupby(self.events(seq - 1), lambda event: event.time))
+        return max(event.seq for event in batch)
 
     def _events(self, where: str, *values: int | str) -> Iterator[Event]:
         query = f"SELECT type, data FROM events WHERE {where} ORDER BY seq"

@@ -33,6 +33,12 @@ class RetryRequested(Command):
     agent: str | None = None
 
 
+class RewindRequested(Command):
+    """Put files, commits and the loop back to just after that event, and hold."""
+
+    to: int
+
+
 class AgentChosen(Command):
     role: Role
     agent: str

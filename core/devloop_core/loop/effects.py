@@ -8,7 +8,7 @@ from dataclasses import field
 from devloop_core.loop import events as e
 from devloop_core.loop.events import Record
 from devloop_core.loop.state import Review, Tree, Work
-from devloop_core.loop.values import CheckResult, Limits, Remark, Role, Step, Treatment
+from devloop_core.loop.values import CheckResult, Limits, Remark, Role, Step, Tools, Treatment
 
 
 class Brief(Record):
@@ -52,15 +52,30 @@ class PrepareWorkspace(Effect):
 
 
 class InspectTree(Effect):
+    """`tools` were at work when the last runner died, so some of the changes may be theirs."""
+
     tree: Tree
     edits: Treatment
+    tools: Tools | None = None
+
+
+class PlanRewind(Effect):
+    to: int
+
+
+class ApplyRewind(Effect):
+    plan: e.RewindPlanned
+    tree: Tree
 
 
 class DiscardEdits(Effect):
+    """Puts the paths back as they are in `source`, the snapshot at the event `since`."""
+
     iteration: int
     tree: Tree
     paths: tuple[str, ...]
     source: str
+    since: int = 0
 
 
 class RunChecks(Effect):

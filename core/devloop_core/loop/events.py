@@ -231,6 +231,38 @@ class AttemptRestarted(Event):
     iteration: int
 
 
+# Rewinding
+
+
+class RewindPlanned(Event):
+    """The files will go from the snapshot `before` to `after`. Those in `kept` cannot go back."""
+
+    to: int
+    old_branch: str
+    old_head: str | None
+    branch: str
+    head: str | None
+    before: str
+    after: str
+    kept: tuple[str, ...] = ()
+
+
+class RewindRefused(Event):
+    message: str
+    remedy: str
+
+
+class Rewound(Event):
+    """The run is as it was after the event `to`, at `snapshot`. A rewind to `undo` undoes this."""
+
+    to: int
+    branch: str
+    snapshot: str
+    touched: tuple[str, ...]
+    kept: tuple[str, ...]
+    undo: int
+
+
 # Planning
 
 

@@ -8,9 +8,13 @@ from devloop_core.loop import effects as fx
 from devloop_core.loop import events as e
 from devloop_core.loop.stages import IN_STEP, Stage
 from devloop_core.loop.state import State
-from devloop_core.loop.values import listed
+from devloop_core.loop.values import Tools, listed
 
 S = Stage
+_TOOLS_AT: dict[Stage, Tools] = {
+    **dict.fromkeys((S.BASELINE, S.CHECK, S.RECHECK), "checks"),
+    S.COMMIT: "hook",
+}
 Next = fx.Effect | e.Event | tuple[e.Event, ...]
 
 
@@ -42,13 +46,19 @@ def _due(state: State) -> Next | None:
     if state.stage is S.PUBLISH and state.status != "needs_operator":
         seconds = state.rules.limits.call_seconds
         return fx.PublishCommit(state.iteration, state.attempt.commit, state.tree, seconds)
+    if isinstance(state.rewind, e.RewindPlanned):
+        return fx.ApplyRewind(state.rewind, state.tree)
+    if state.rewind:
+        return fx.PlanRewind(state.rewind.to)
     if state.hold:
         return None
     if state.pausing:
         return e.RunPaused()
     if state.stale and state.tree.seen:
         # No commit is to come once the review has begun, so there is nothing to join.
-        return fx.InspectTree(state.tree, "keep" if state.phase == "review" else state.stale)
+        edits = "keep" if state.phase == "review" else state.stale
+        tools = _TOOLS_AT.get(state.stage) if state.orphaned else None
+        return fx.InspectTree(state.tree, edits, tools)
     if state.tree.edited:
         return e.OperatorNeeded(
             "edits",
@@ -60,7 +70,8 @@ def _due(state: State) -> Next | None:
     if state.retry:
         attempt = state.attempt
         if state.retry.discard and attempt.touched and state.stage in IN_STEP:
-            return fx.DiscardEdits(state.iteration, state.tree, attempt.touched, attempt.start)
+            paths, source = attempt.touched, attempt.start
+            return fx.DiscardEdits(state.iteration, state.tree, paths, source, attempt.since)
         return e.AttemptRestarted(state.iteration)
     if state.wait:
         return fx.Wait(state.wait.until)

@@ -1,18 +1,23 @@
 """Given the state and an event, the next state. It notes facts and decides nothing."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from devloop_core.errors import Aborted
 from devloop_core.loop import commands as c
 from devloop_core.loop import events as e
+from devloop_core.loop.rewinding import rewound
 from devloop_core.loop.stages import Stage, stage_after
 from devloop_core.loop.state import Allowance, Attempt, Hold, LastCall, Setback, State, Turn, Work
 from devloop_core.loop.steering import obey
 from devloop_core.loop.values import counted
 
 
-def reduce(state: State, event: e.Event) -> State:
-    """Raises `IllegalTransition` for an event that cannot happen in this state."""
+def reduce(state: State, event: e.Event, recall: Callable[[int], State] | None = None) -> State:
+    """Raises `IllegalTransition` for an event that cannot happen in this state.
+
+    `recall` gives the state after an earlier event. Only a rewind needs it.
+    """
     ledger = state.ledger
     if state.seq and state.hold is None and not isinstance(event, c.RunResumed):
         ledger = replace(ledger, seconds=ledger.seconds + max(0.0, event.time - state.time))
@@ -20,6 +25,9 @@ def reduce(state: State, event: e.Event) -> State:
     state = replace(state, seq=event.seq, time=event.time, stage=stage, ledger=ledger)
     if isinstance(event, c.Command):
         return obey(state, event)
+    if isinstance(event, e.Rewound):
+        assert recall
+        return rewound(state, recall(event.to), event)
     for note in (_note_run, _note_calls, _note_files, _note_development):
         if noted := note(state, event):
             return noted
@@ -39,6 +47,10 @@ def _note_run(s: State, event: e.Event) -> State | None:
             return replace(s, hold=Hold("needs_operator", reason, message, remedy), pausing=False)
         case e.RunFailed(message, remedy):
             return replace(s, hold=Hold("failed", None, message, remedy), cancelled=True)
+        case e.RewindPlanned():
+            return replace(s, rewind=event)
+        case e.RewindRefused():
+            return replace(s, rewind=None, hold=None if s.stage is Stage.DONE else s.hold)
         case e.PlanValidated(steps):
             return replace(s, steps=steps, turn=Turn())
         case e.ReviewStarted(number):
@@ -65,7 +77,7 @@ def _note_calls(s: State, event: e.Event) -> State | None:
             )
             if role != "developer":
                 return replace(s, notes_prompted=0 if role == "analyst" else len(s.notes))
-            attempt = s.attempt if s.attempt.open else Attempt(open=True, start=s.tree.seen)
+            attempt = s.attempt if s.attempt.open else Attempt(True, s.tree.seen, since=event.seq)
             return replace(s, attempt=replace(attempt, developer=agent, call=number))
         case e.CallEnded():
             return _note_call_ended(s, event)
@@ -159,9 +171,10 @@ def _note_files(s: State, event: e.Event) -> State | None:
             work, attempt = replace(s.work, concerns=concerns), replace(s.attempt, unchecked=())
             return replace(s, checks=results, work=work, attempt=attempt)
         case e.OutsideEditsFound(paths, "ask"):
-            return replace(s, stale=None, tree=replace(tree, edited=paths))
+            return replace(s, stale=None, orphaned=False, tree=replace(tree, edited=paths))
         case e.TreeInspected(protected):
-            return replace(s, stale=None, tree=replace(tree, protected=protected, edited=()))
+            tree = replace(tree, protected=protected, edited=())
+            return replace(s, stale=None, orphaned=False, tree=tree)
         case e.BranchMoved(head):
             return replace(s, tree=replace(tree, head=head), stale=s.stale or "keep")
         case e.EditsDiscarded():
@@ -185,7 +198,7 @@ def _note_development(s: State, event: e.Event) -> State | None:
             if not attempt.open and attempts.get(attempt.developer):
                 attempts = counted(attempts, attempt.developer, -1)
             turn = replace(turn, attempts=attempts, invalid={}, errors=())
-            attempt = Attempt(start=attempt.start, touched=attempt.touched)
+            attempt = Attempt(start=attempt.start, since=attempt.since, touched=attempt.touched)
             return replace(s, retry=None, wait=None, turn=turn, attempt=attempt)
         case e.XmlValidated(status=status):
             setback = None if status == "completed" else _setback(event)

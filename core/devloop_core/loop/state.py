@@ -75,6 +75,7 @@ class Attempt(Record):
 
     open: bool = False
     start: str = ""
+    since: int = 0
     touched: tuple[str, ...] = ()
     developer: str = ""
     call: int = 0
@@ -197,6 +198,9 @@ class State(Record):
     hold: Hold | None = None
     pausing: bool = False
     retry: c.RetryRequested | None = None
+    rewind: c.RewindRequested | e.RewindPlanned | None = None
+    orphaned: bool = False
+    """The last runner died at work, and what it left in the files has yet to be looked at."""
     stale: Treatment | None = None
     """Set when the files may have changed behind the run's back, to what to do if they have."""
     notes: tuple[str, ...] = ()
@@ -212,7 +216,7 @@ class State(Record):
 
     @property
     def status(self) -> Status:
-        if self.stage is Stage.DONE:
+        if self.stage is Stage.DONE and not self.rewind:
             return "done"
         if self.hold:
             return self.hold.kind
@@ -238,7 +242,9 @@ class State(Record):
 
     def accepts(self, command: type[c.Command]) -> bool:
         """Whether such a command can do anything now. The runner drops those that cannot."""
-        if self.stage is Stage.DONE:
+        if command is c.RewindRequested:
+            return bool(self.tree.seen) and not self.rewind
+        if self.status == "done":
             return False
         match command:
             case c.AbortRequested | c.RunInterrupted | c.RunAborted:

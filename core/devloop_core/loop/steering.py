@@ -23,7 +23,11 @@ def obey(s: State, command: c.Command) -> State:
         case c.PauseRequested():
             return replace(s, pausing=True)
         case c.RunResumed(edits):
-            return _release(replace(s, cancelled=True, stale=edits), edits)
+            s = replace(s, cancelled=True, stale=edits, orphaned=_died_at_work(s))
+            return _release(s, edits)
+        case c.RewindRequested():
+            hold = s.hold if s.hold and s.hold.kind == "needs_operator" else Hold("paused")
+            return replace(s, rewind=command, cancelled=True, hold=hold, pausing=False)
         case c.ContinueRequested(edits):
             return _release(s, edits)
         case c.RetryRequested(note=note, agent=agent):
@@ -46,6 +50,10 @@ def obey(s: State, command: c.Command) -> State:
         case c.LimitsChanged(changes):
             return _with_limits(s, changes)
     raise TypeError(f"{command.type} is not a command that the loop knows")
+
+
+def _died_at_work(s: State) -> bool:
+    return s.orphaned or not (s.hold or s.stale)
 
 
 def _with_limits(s: State, changes: dict[str, Any]) -> State:

@@ -116,6 +116,8 @@ class Concern:
 Treatment = Literal["ask", "join", "keep"]
 """What becomes of edits that are not an agent's: ask, join the step, or keep out of commits."""
 
+Tools = Literal["checks", "hook"]
+
 HoldReason = Literal[
     "attempts", "agents", "iterations", "review", "cost", "hours", "edits", "overlap", "hook",
     "branch",

@@ -4,6 +4,7 @@ import hashlib
 import os
 import subprocess
 import sys
+from pathlib import Path
 from typing import Self
 
 from devloop_core.processes.family import Family
@@ -11,13 +12,23 @@ from devloop_core.processes.family import Family
 _PATIENCE_SECONDS = 0.2  # Enough for git to remove its lock files on SIGTERM.
 
 # Nothing is ever written to the pipe, so `read` returns when the kernel closes the runner's end.
-_WATCHER = 'read -r line; exec "$@"'
+# Python takes a while to start. So where /proc allows it the processes are frozen first, and the
+# file that is made next parts what they wrote from what anyone writes later.
+_WATCHER = r"""
+read -r line
+kill -STOP $(grep -lsFxz "$1" /proc/[0-9]*/environ | cut -d/ -f3)
+[ -z "$2" ] || [ -e "$2" ] || : > "$2"
+shift 2
+exec "$@"
+"""
 
 
 class Guardian:
     """Hold this for a whole run, and merge `env` into the environment of all that is started."""
 
-    def __init__(self, token: str) -> None:
+    def __init__(self, token: str, epitaph: Path | None = None) -> None:
+        """`epitaph` is made at the moment when the runner dies, unless it is there already."""
+        self._epitaph = epitaph
         self._tag = _tag(token)
         # The value tells runners apart, so a dead one's watcher spares the one that resumed.
         self._runner = os.urandom(8).hex()
@@ -26,8 +37,9 @@ class Guardian:
     def __enter__(self) -> Self:
         # -P and the directory keep the repository's files from shadowing our modules.
         sweep = [sys.executable, "-P", "-m", __name__, self._tag, self._runner]
+        mark = f"{self._tag}={self._runner}"
         self._watcher = subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHER, "devloop-guardian", *sweep],
+            ["/bin/sh", "-c", _WATCHER, "devloop-guardian", mark, str(self._epitaph or ""), *sweep],
             cwd="/",
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,

@@ -81,6 +81,8 @@ class Caller:
         if effect.launch:
             outbox.mkdir(mode=0o700)
             guard.before()
+            if not call.read_only:
+                self._workspace.tracker.keepsakes.refresh()
             with prices_loading(definition(started.agent, self._setup.settings)):
                 answer = await unless_stopped(self._ask(agent, call), stop)
             reply = answer or _cut_short(agent, call, Aborted())
@@ -110,12 +112,19 @@ class Caller:
         tree, tracker = effect.tree, self._workspace.tracker
         writes = effect.call.role == "developer"
         scan = self._workspace.snapshots.scan()
+        died = None if effect.launch else self._run.died_at()
+        if died:  # What has changed since then is the operator's, and is looked at next.
+            scan = scan.until(self._workspace.repository.root, died)
         events: list[e.Event] = []
         undo: dict[str, str] = {}
         if (scan.head, scan.branch) == (tree.head, tree.branch):
-            # After a crash, or beside a sandboxed agent, what is newly staged is the operator's.
-            if writes and effect.launch and self._workspace.shell.sandbox.kind != "bubblewrap":
-                guard.restore_index()
+            # Since a crash, or beside a sandboxed agent, what is newly staged is the operator's.
+            if (
+                writes
+                and (effect.launch or died)
+                and self._workspace.shell.sandbox.kind != "bubblewrap"
+            ):
+                guard.restore_index(died)
         elif guard.moved_head(tree):
             undone, undo = guard.put_back(tree, scan)
             events.append(undone)
@@ -125,6 +134,7 @@ class Caller:
             return [off_branch(tree, scan)]
         guard.release()
         if writes:
+            events += tracker.keepsakes.after_call(self._run.call(effect.call.call) / "overwritten")
             return events + tracker.after_agent(tree, scan, undo)
         return events + tracker.after_reader(tree, scan)
 

@@ -14,7 +14,7 @@ from devloop_core.journal.runs import StoredRun
 from devloop_core.loop import effects as fx
 from devloop_core.loop import policy
 from devloop_core.loop.commands import Command, RunInterrupted
-from devloop_core.loop.events import Event, RunFailed
+from devloop_core.loop.events import Event, RunFailed, TreeInspected, WorkspacePrepared
 from devloop_core.loop.state import State
 from devloop_core.processes.guardian import Guardian, reap
 from devloop_core.runner.performer import Performer
@@ -76,7 +76,7 @@ class Runner:
         """Block until the run is done or left, or, unless `stay`, until it is held."""
         with self._held:
             reap(self._setup.token)
-            with Guardian(self._setup.token) as guardian, self._watch:
+            with Guardian(self._setup.token, self.run.epitaph) as guardian, self._watch:
                 self._performer = Performer(
                     self._repository, self.run, self._setup, self.state, guardian.env, self._watch
                 )
@@ -136,6 +136,8 @@ class Runner:
             now, first = time.time(), self.state.seq + 1
             stamped = [replace(event, seq=seq, time=now) for seq, event in enumerate(events, first)]
             self.state = self._journal.append(self.state, stamped)
+            if any(isinstance(event, TreeInspected | WorkspacePrepared) for event in events):
+                self.run.epitaph.unlink(missing_ok=True)
             self._notify()
 
     def _notify(self) -> None:

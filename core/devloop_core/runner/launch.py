@@ -16,12 +16,12 @@ from devloop_core.config.trust import Untrusted
 from devloop_core.errors import Problem
 from devloop_core.journal.runs import JOURNAL_FILE, Runs, StoredRun, is_locked, try_lock
 from devloop_core.journal.store import Journal
-from devloop_core.loop.commands import AgentChosen, Command, RunResumed
+from devloop_core.loop.commands import AgentChosen, Command, RewindRequested, RunResumed
 from devloop_core.loop.events import RunStarted
 from devloop_core.loop.state import State
 from devloop_core.loop.values import ROLES, Role, Rules, Treatment
 from devloop_core.processes.access import SandboxKind
-from devloop_core.runner import confinement
+from devloop_core.runner import confinement, rewinding
 from devloop_core.runner.engine import Runner
 from devloop_core.runner.options import Options
 from devloop_core.runner.prompting import check_templates
@@ -226,14 +226,7 @@ def resume(
 
     `config` mends agents and writable paths. The run's checks and limits are not read again.
     """
-    repository = Repository.find(cwd)
-    run = Runs(repository.common_dir).find(run_id)
-    setup = Setup.of(run)
-    if setup.git_dir != _place(repository):
-        raise Problem(
-            f"Run {run.id} belongs to another work tree.",
-            "Resume it there; `git worktree list` shows them.",
-        )
+    repository, run, setup = _stored(cwd, run_id)
     with ExitStack() as held:
         _take(repository.lock, held)
         _take(run.lock, held)
@@ -256,3 +249,32 @@ def resume(
     for command in (RunResumed(edits), *steering):
         runner.send(command)
     return runner
+
+
+def rewind(cwd: Path, run_id: str | None, seq: int) -> Runner:
+    """Takes over a stored run, finished or not. Driving it makes the rewind, and then holds."""
+    repository, run, setup = _stored(cwd, run_id)
+    with ExitStack() as held:
+        _take(repository.lock, held)
+        _take(run.lock, held)
+        with closing(run.journal()) as journal:
+            now = journal.state()
+            rewinding.target(journal, repository, now, seq)
+        if now.rewind:
+            raise Problem("An earlier rewind was cut short.", "`devloop-tui resume` completes it.")
+        usable = catalogue.detect_agents(setup.settings, repository.root)
+        runner = Runner(repository, run, setup, _on_offer(now.rules.chains, usable), held.pop_all())
+    runner.send(RewindRequested(seq))
+    return runner
+
+
+def _stored(cwd: Path, run_id: str | None) -> tuple[Repository, StoredRun, Setup]:
+    repository = Repository.find(cwd)
+    run = Runs(repository.common_dir).find(run_id)
+    setup = Setup.of(run)
+    if setup.git_dir != _place(repository):
+        raise Problem(
+            f"Run {run.id} belongs to another work tree.",
+            "Resume it there; `git worktree list` shows them.",
+        )
+    return repository, run, setup

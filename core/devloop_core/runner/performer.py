@@ -14,6 +14,7 @@ from devloop_core.runner import answers, confinement
 from devloop_core.runner.calls import Caller
 from devloop_core.runner.checks import Checker
 from devloop_core.runner.prompting import Prompter, plan_markdown
+from devloop_core.runner.rewinding import Rewinder
 from devloop_core.runner.scratch import CONTINUATION_FILE, PLAN_FILE, RESULT_FILE, Scratch
 from devloop_core.runner.setup import Setup
 from devloop_core.runner.stopping import unless_stopped
@@ -48,6 +49,7 @@ class Performer:
         self._workspace = Workspace(repository, git, shell)
         self._prompter = Prompter(setup.templates, run, self._workspace, self._scratch)
         self._caller = Caller(run, setup, self._workspace, self._prompter, watch)
+        self._rewinder = Rewinder(run, self._workspace)
         self.checker = Checker(self._workspace)
 
     async def perform(self, effect: fx.Effect, stop: asyncio.Event) -> Sequence[e.Event]:
@@ -70,12 +72,26 @@ class Performer:
                 return [outcome]
             case fx.PrepareWorkspace(branch, include_changes):
                 return tracker.prepare(branch, include_changes)
-            case fx.InspectTree(tree, edits):
-                return tracker.inspect(tree, edits)
-            case fx.DiscardEdits(iteration, tree, paths, source):
-                return tracker.discard(iteration, tree, paths, source)
+            case fx.InspectTree():
+                return self._inspect(effect)
+            case fx.DiscardEdits():
+                return self._rewinder.discard(effect)
+            case fx.PlanRewind():
+                return self._rewinder.plan(effect)
+            case fx.ApplyRewind():
+                return self._rewinder.apply(effect)
             case _:
                 return [self._with_files(effect)]
+
+    def _inspect(self, effect: fx.InspectTree) -> list[e.Event]:
+        workspace, tree = self._workspace, effect.tree
+        if effect.tools and (died := self._run.died_at()):
+            scan = workspace.snapshots.scan().until(workspace.repository.root, died)
+            left = workspace.tracker.after_tools(tree, effect.tools, scan)
+            # The operator's own edits are looked for next, from there.
+            if left.touched or left.artefacts:
+                return [left]
+        return workspace.tracker.inspect(tree, effect.edits)
 
     def _with_files(self, effect: fx.Effect) -> e.Event:
         scratch = self._scratch

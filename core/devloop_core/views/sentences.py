@@ -98,6 +98,18 @@ def _of_run(event: e.Event) -> tuple[Tone, str] | None:
             return "info", f"You retried, {how}{f', with {agent}' if agent else ''}. {note}"
         case c.AgentChosen(role, agent, now):
             return "info", f"You chose {agent} as {role}, {'now' if now else 'from the next call'}"
+        case c.RewindRequested(to):
+            return "info", f"You asked to rewind to event {to}"
+        case e.RewindPlanned(to=to):
+            return "routine", f"Worked out the way back to event {to}"
+        case e.RewindRefused(message, remedy):
+            return "bad", f"No rewind: {message} {remedy}"
+        case e.Rewound(to=to, branch=branch, touched=touched, kept=kept):
+            left = f". Left alone, for your edits to them: {listed(kept)}" if kept else ""
+            return (
+                "warning",
+                f"Rewound to event {to} on {branch}: {plural(len(touched), 'file')} put back{left}",
+            )
         case c.NoteAdded(note):
             return "info", f"Your note: {note}"
         case c.LimitsChanged(changes):

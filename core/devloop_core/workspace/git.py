@@ -52,6 +52,10 @@ class Git:
         done = self._run(arguments, "")
         return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
 
+    def blob(self, object_id: str) -> bytes:
+        self("cat-file", "-e", object_id)
+        return self._run(("cat-file", "blob", object_id), "").stdout
+
     def _run(self, arguments: tuple[str, ...], stdin: str) -> "subprocess.CompletedProcess[bytes]":
         try:
             return subprocess.run(

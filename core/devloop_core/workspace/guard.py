@@ -35,8 +35,10 @@ class Guard:
     def release(self) -> None:
         self._saved.unlink(missing_ok=True)
 
-    def restore_index(self) -> None:
+    def restore_index(self, unless_after: int | None = None) -> None:
         with suppress(FileNotFoundError):
+            if unless_after and self._index.stat().st_mtime_ns > unless_after:
+                return
             saved = self._saved.stat()
             if self._index.exists() and self._index.stat().st_mtime_ns == saved.st_mtime_ns:
                 return

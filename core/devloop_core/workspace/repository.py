@@ -99,6 +99,9 @@ class Repository:
 
 def free_branch(slug: str, taken: frozenset[str]) -> str:
     # A branch called devloop leaves no room for a folder of that name.
-    stem = f"devloop{'-' if 'devloop' in taken else '/'}{slug}"
+    return free_name(f"devloop{'-' if 'devloop' in taken else '/'}{slug}", taken)
+
+
+def free_name(stem: str, taken: frozenset[str]) -> str:
     candidates = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
     return next(name for name in candidates if name not in taken)

@@ -1,5 +1,6 @@
 """The work tree as git trees, written through an index of the run's own."""
 
+import os
 import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -37,6 +38,19 @@ class Scan:
     branch: str | None
     changed: tuple[str, ...]
     untracked: tuple[str, ...]
+
+    def until(self, root: Path, moment: int) -> "Scan":
+        """Only the changes that were made by then, in nanoseconds of the file system's time."""
+
+        def early(path: str) -> bool:
+            # A removal shows in the nearest folder that is left.
+            place = next(p for p in (root / path, *(root / path).parents) if os.path.lexists(p))
+            return place.lstat().st_ctime_ns <= moment
+
+        changed, untracked = (
+            tuple(filter(early, paths)) for paths in (self.changed, self.untracked)
+        )
+        return Scan(self.head, self.branch, changed, untracked)
 
 
 def copy_index(source: Path, target: Path) -> None:

@@ -2,17 +2,20 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+from devloop_core.loop import effects as fx
 from devloop_core.loop import events as e
 from devloop_core.loop.state import Tree
-from devloop_core.loop.values import Change, Concern, Treatment
+from devloop_core.loop.values import Change, Concern, Tools, Treatment
 from devloop_core.workspace.exclusions import Exclusions
 from devloop_core.workspace.git import Git, names, terminated
+from devloop_core.workspace.keepsakes import Keepsakes
 from devloop_core.workspace.snapshots import Difference, Scan, Snapshots
+from devloop_core.workspace.undoing import Edits, undone
 
 Cause = Literal["start", "agent", "checks", "hook", "operator", "restore"]
 
@@ -28,6 +31,7 @@ class Tracker:
         with suppress(FileNotFoundError):
             fixed = names(os.fsdecode(self._excluded_file.read_bytes()))
         self._exclusions = Exclusions(git.root, fixed)
+        self.keepsakes = Keepsakes(git.root, folder)
         self.left_out: tuple[Concern, ...] = ()
         """The new files that the last snapshot refused."""
 
@@ -62,6 +66,7 @@ class Tracker:
         ]
         self._excluded_file.write_bytes(os.fsencode(terminated(ignored + refused)))
         self._exclusions = Exclusions(self._git.root, ignored + refused)
+        self.keepsakes.begin(path for path in ignored + refused if not rules.covers(path))
 
     def after_agent(self, tree: Tree, scan: Scan, undo: Mapping[str, str]) -> list[e.Event]:
         """A developer's changes join the step, but for those that wipe the operator's work.
@@ -88,9 +93,9 @@ class Tracker:
             events.insert(0, e.DamageUndone(message, tuple(wiped)))
         return events
 
-    def after_tools(self, tree: Tree, cause: Literal["checks", "hook"]) -> e.SnapshotTaken:
+    def after_tools(self, tree: Tree, cause: Tools, scan: Scan | None = None) -> e.SnapshotTaken:
         """Checks and hooks can alter the step's files, but add nothing else to it."""
-        scan = self._snapshots.scan()
+        scan = scan or self._snapshots.scan()
         made = tuple(self._admitted(scan, tree))
         snapshot = self._snapshots.take(scan.changed)
         touched = self._snapshots.differences(tree.seen, snapshot)
@@ -152,20 +157,28 @@ class Tracker:
         base = self._snapshots.overlay(self._set_aside(tree, kept), entries)
         return [self._event("operator", tree, snapshot, base), e.TreeInspected(protected)]
 
-    def discard(
-        self, iteration: int, tree: Tree, paths: Collection[str], source: str
-    ) -> list[e.Event]:
-        """Put these paths back as they are in the snapshot `source`."""
-        before = self._take(self._snapshots.scan(), tree)
-        since = self._snapshots.differences(source, before)
-        entries = {path: since[path].old for path in paths if path in since}
-        after = self._snapshots.restore(entries)
-        strays = self._snapshots.differences(tree.seen, before)
-        base = self._set_aside(tree, {p: d for p, d in strays.items() if p not in entries})
+    def discard(self, effect: fx.DiscardEdits, edits: Edits) -> list[e.Event]:
+        tree, snapshots = effect.tree, self._snapshots
+        before = self._take(snapshots.scan(), tree)
+        wanted = undone(self._git, snapshots, effect.source, before, effect.paths, edits)
+        entries = {path: entry for path, entry in wanted.items() if entry}
+        after = snapshots.restore(entries)
+        # What is left in a file that the step had not changed before this attempt is not its own.
+        earlier = snapshots.differences(tree.base, effect.source)
+        rest = snapshots.differences(tree.base, after)
+        own = {change.path for change in tree.changes if change.path not in entries}
+        theirs = {path: rest[path].new for path in rest if path not in earlier and path not in own}
         return [
-            e.EditsDiscarded(iteration, tuple(entries), before),
-            self._event("restore", tree, after, base),
+            e.EditsDiscarded(effect.iteration, tuple(entries), before),
+            self._event("restore", tree, after, snapshots.overlay(tree.base, theirs)),
         ]
+
+    def carry_out(self, tree: Tree, before: str, after: str) -> tuple[str, ...]:
+        """Turn the files from one snapshot into another, except those changed since the first."""
+        since = self._snapshots.differences(before, self._take(self._snapshots.scan(), tree))
+        planned = self._snapshots.differences(before, after)
+        self._snapshots.restore({path: planned[path].new for path in planned if path not in since})
+        return tuple(planned)
 
     def _uncommitted(self, head: str | None, snapshot: str) -> dict[str, Difference]:
         return self._snapshots.differences(self._snapshots.tree_of(head), snapshot)

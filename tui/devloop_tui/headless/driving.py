@@ -3,6 +3,7 @@
 import signal
 import sys
 from argparse import Namespace
+from contextlib import closing
 from pathlib import Path
 
 from devloop_core.config.limits import change_limits
@@ -14,6 +15,7 @@ from devloop_core.loop.commands import (
     NoteAdded,
     RunAborted,
 )
+from devloop_core.loop.events import Rewound
 from devloop_core.loop.values import Treatment
 from devloop_core.runner import launch
 from devloop_core.runner.engine import Runner
@@ -54,6 +56,17 @@ def _key_and_value(limit: str) -> tuple[str, str]:
     if not equals:
         raise Problem(f"--limit {limit} has no value.", "Write it like --limit cost_usd=20.")
     return key.strip(), value
+
+
+def rewind(arguments: Namespace) -> int:
+    runner = launch.rewind(Path.cwd(), arguments.run, arguments.seq)
+    before = runner.state.seq
+    _drive(runner, before, arguments.json)
+    with closing(runner.run.journal()) as journal:
+        rewound = next(journal.of_types(Rewound, after=before), None)
+    if rewound and not arguments.json:
+        say(f"  Undo     devloop-tui rewind {rewound.undo} {runner.run.id}", sys.stdout)
+    return 0 if rewound else 1
 
 
 def _drive(runner: Runner, shown: int, as_json: bool) -> int:

@@ -1,0 +1,45 @@
+"""What a rewind takes back, and what it never does."""
+
+from dataclasses import replace
+
+from devloop_core.loop import events as e
+from devloop_core.loop.stages import Stage
+from devloop_core.loop.state import Hold, State
+
+# A call in flight then is long over, its prompt's number is taken, and its commit may be stale.
+_SAFE_FOOTING = {
+    Stage.CLEAN_XML: Stage.CONTEXT,
+    Stage.DEVELOP: Stage.CONTEXT,
+    Stage.PUBLISH: Stage.COMMIT,
+}
+
+
+def rewound(now: State, then: State, event: e.Rewound) -> State:
+    """The run as it was `then`, but for cost, time, rate limits and the operator's own wishes."""
+    hold = None
+    if now.hold and then.stage is not Stage.DONE:
+        needed = then.hold and then.hold.kind == "needs_operator"
+        hold = then.hold if needed else Hold("paused")
+    return replace(
+        then,
+        seq=now.seq,
+        time=now.time,
+        stage=_SAFE_FOOTING.get(then.stage, then.stage),
+        tree=replace(then.tree, branch=event.branch, artefacts=now.tree.artefacts),
+        rules=now.rules,
+        roster=now.roster,
+        ledger=now.ledger,
+        allowance=replace(
+            then.allowance, cost_usd=now.allowance.cost_usd, seconds=now.allowance.seconds
+        ),
+        notes=now.notes,
+        notes_prompted=0,
+        hold=hold,
+        call=None,
+        failure=None,
+        wait=None,
+        pausing=False,
+        retry=None,
+        rewind=None,
+        orphaned=False,
+    )
