@@ -7,7 +7,7 @@ from devloop_core.loop import chains, verdicts
 from devloop_core.loop import effects as fx
 from devloop_core.loop import events as e
 from devloop_core.loop.stages import IN_STEP, Stage
-from devloop_core.loop.state import State
+from devloop_core.loop.state import State, Tree
 from devloop_core.loop.values import Tools, listed
 
 S = Stage
@@ -65,6 +65,8 @@ def _due(state: State) -> Next | None:
             f"Files changed, and not in a developer's call: {listed(state.tree.edited)}.",
             "Let these edits join the step, or keep them out of its commit.",
         )
+    if state.tree.missing != state.tree.missed:
+        return _commits_gone(state.tree)
     if state.failure:
         return chains.answer_failure(state, state.failure)
     if state.retry:
@@ -76,6 +78,16 @@ def _due(state: State) -> Next | None:
     if state.wait:
         return fx.Wait(state.wait.until)
     return _at_stage(state)
+
+
+def _commits_gone(tree: Tree) -> e.OperatorNeeded:
+    gone = [commit[:7] for commit in tree.missing]
+    return e.OperatorNeeded(
+        "commits",
+        f"{tree.branch} no longer has these commits of the run: {listed(gone)}.",
+        f"Continue to go on without them. To have them back, first `git merge {gone[-1]}`; "
+        "to have their steps done again, rewind.",
+    )
 
 
 def _at_stage(state: State) -> Next | None:
@@ -228,7 +240,8 @@ def _commit(state: State) -> Next:
             "overlap",
             f"Step {n} is verified, but changes files that hold uncommitted work of yours: "
             f"{listed(overlap)}.",
-            "Let your edits join its commit, or commit those files yourself and continue.",
+            "Let your edits join its commit, or commit those files yourself and continue. "
+            f"To see one as it was: git show {state.tree.base[:12]}:PATH",
         )
     assert attempt.message
     accepted = attempt.rewrites[-1].accepted if attempt.rewrites else None

@@ -21,6 +21,7 @@ from devloop_core.runner.setup import Setup
 from devloop_core.runner.stopping import unless_stopped
 from devloop_core.runner.variables import variables
 from devloop_core.runner.watch import FileWatch
+from devloop_core.workspace.branches import moved
 from devloop_core.workspace.guard import Guard
 from devloop_core.workspace.parts import Workspace
 from devloop_core.workspace.tracker import off_branch
@@ -118,18 +119,17 @@ class Caller:
         events: list[e.Event] = []
         undo: dict[str, str] = {}
         if (scan.head, scan.branch) == (tree.head, tree.branch):
-            # Since a crash, or beside a sandboxed agent, what is newly staged is the operator's.
-            if (
-                writes
-                and (effect.launch or died)
-                and self._workspace.shell.sandbox.kind != "bubblewrap"
-            ):
+            sandbox = self._workspace.shell.sandbox
+            if writes and sandbox.kind == "bubblewrap":
+                events, undo = guard.after_stand_in(tree, sandbox.moves if effect.launch else ())
+            elif writes and (effect.launch or died):
+                # What was staged since a crash is the operator's.
                 guard.restore_index(died)
         elif guard.moved_head(tree):
             undone, undo = guard.put_back(tree, scan)
             events.append(undone)
         elif scan.branch == tree.branch:
-            events.append(e.BranchMoved(scan.head))
+            events.append(moved(self._workspace.git, tree, scan.head))
         else:
             return [off_branch(tree, scan)]
         guard.release()

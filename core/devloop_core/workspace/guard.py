@@ -1,5 +1,6 @@
 """Undoing what an agent does to HEAD, the branch and the index. Only the loop commits."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import dropwhile
 from pathlib import Path
@@ -66,10 +67,7 @@ class Guard:
         tip = self._git.ask("rev-parse", "--verify", "-q", ref)
         for commit in filter(None, (tip, scan.head)):
             self._snapshots.keep(commit)
-        foreign = {}
-        if tree.head and scan.head and (start := self._started_from(scan.head)):
-            differences = self._snapshots.differences(tree.head, start)
-            foreign = {path: difference.new for path, difference in differences.items()}
+        foreign = self._foreign(tree, scan.head and self._started_from(scan.head))
         why = ("-m", "devloop-tui: put back")
         if tip != tree.head:
             self._git("update-ref", *why, *((ref, tree.head) if tree.head else ("-d", ref)))
@@ -80,6 +78,24 @@ class Guard:
         where = f"{scan.branch or 'a detached HEAD'} at {(scan.head or 'nothing')[:7]}"
         message = f"The agent left git on {where}. {tree.branch} is put back; the edits stay."
         return e.DamageUndone(message), foreign
+
+    def after_stand_in(
+        self, tree: Tree, moves: Sequence[str]
+    ) -> tuple[list[e.Event], dict[str, str]]:
+        """As `put_back`, for a sandboxed agent, of whose checkout only the files are real."""
+        # Its own commits went with the stand-in.
+        real = (commit for commit in moves if self._git.ask("cat-file", "-e", commit) is not None)
+        start = next(real, None)
+        if not (foreign := self._foreign(tree, start)):
+            return [], {}
+        message = (
+            f"The agent checked out {(start or '')[:7]}. The files that this changed are put back."
+        )
+        return [e.DamageUndone(message)], foreign
+
+    def _foreign(self, tree: Tree, start: str | None) -> dict[str, str]:
+        differences = self._snapshots.differences(tree.head, start) if tree.head and start else {}
+        return {path: difference.new for path, difference in differences.items()}
 
     def _started_from(self, head: str) -> str | None:
         """The latest commit under `head` that the agent did not make itself."""

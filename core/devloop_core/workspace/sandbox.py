@@ -66,6 +66,8 @@ class Sandbox:
         writable: Sequence[str] = (),
     ) -> None:
         self.kind = kind
+        self.moves: list[str] = []
+        """Where the last process in it moved its stand-in's HEAD, the latest first."""
         self._repository = repository
         self._folder = folder / "sandbox"
         self._env = env
@@ -95,6 +97,7 @@ class Sandbox:
                 launch, argv=[*prefix, "--chdir", str(launch.cwd), "--", *launch.argv]
             )
         finally:
+            self.moves = stand_in.moves(self._repository, self._folder / "git")
             shutil.rmtree(self._folder, ignore_errors=True)
 
     def _outside(self, access: Access) -> Iterator[Mount]:

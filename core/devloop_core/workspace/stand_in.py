@@ -4,6 +4,7 @@ It starts as a copy of the real one's small parts and borrows its objects. So `g
 and even `commit` work, and all that they write there is dropped afterwards.
 """
 
+import re
 import shutil
 from pathlib import Path
 
@@ -30,6 +31,13 @@ def build(repository: Repository, folder: Path) -> None:
                 _copy_folder(entry, target / entry.name, common / "refs" / "devloop")
     (folder / "objects" / "info").mkdir(parents=True)
     (folder / "objects" / "info" / "alternates").write_text(f"{common / REAL / 'objects'}\n")
+
+
+def moves(repository: Repository, folder: Path) -> list[str]:
+    """The commits that HEAD was moved to in the stand-in, the latest first."""
+    log = folder / repository.git_dir.relative_to(repository.common_dir) / "logs" / "HEAD"
+    text = log.read_text(errors="replace") if log.is_file() else ""
+    return re.findall(r"^[0-9a-f]+ ([0-9a-f]+) ", text, re.MULTILINE)[::-1]
 
 
 def _copy_folder(source: Path, target: Path, leaving_out: Path) -> None:

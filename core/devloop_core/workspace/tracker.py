@@ -11,11 +11,12 @@ from devloop_core.loop import effects as fx
 from devloop_core.loop import events as e
 from devloop_core.loop.state import Tree
 from devloop_core.loop.values import Change, Concern, Tools, Treatment
+from devloop_core.workspace.branches import moved
 from devloop_core.workspace.exclusions import Exclusions
 from devloop_core.workspace.git import Git, names, terminated
 from devloop_core.workspace.keepsakes import Keepsakes
 from devloop_core.workspace.snapshots import Difference, Scan, Snapshots
-from devloop_core.workspace.undoing import Edits, undone
+from devloop_core.workspace.undoing import Edits, undone, with_edit
 
 Cause = Literal["start", "agent", "checks", "hook", "operator", "restore"]
 
@@ -80,18 +81,31 @@ class Tracker:
             self._snapshots.forget_ignored(path for path in changes if changes[path].added)
             snapshot = self._snapshots.take(())
             touched = self._snapshots.differences(tree.seen, snapshot)
-        wiped = []
-        if at_risk := [path for path in tree.protected if path in touched]:
-            uncommitted = self._uncommitted(tree.head, snapshot)
-            wiped = [path for path in at_risk if path not in uncommitted or touched[path].deleted]
-        back = [*wiped, *(path for path in touched if undo.get(path) == touched[path].new)]
+        wiped = self._wiped(tree, snapshot, touched)
+        back = {path: d.old for path, d in touched.items() if undo.get(path) == d.new} | wiped
         if back:
-            snapshot = self._snapshots.restore({path: touched[path].old for path in back})
+            snapshot = self._snapshots.restore(back)
         events: list[e.Event] = [self._event("agent", tree, snapshot, tree.base)]
         if wiped:
             message = "The agent wiped uncommitted work of yours. It is put back:"
             events.insert(0, e.DamageUndone(message, tuple(wiped)))
         return events
+
+    def _wiped(self, tree: Tree, snapshot: str, touched: dict[str, Difference]) -> dict[str, str]:
+        """The files from which the operator's uncommitted work has gone, with it put back."""
+        at_risk = [path for path in tree.protected if path in touched]
+        if not at_risk:
+            return {}
+        theirs, left = (self._uncommitted(tree.head, each) for each in (tree.base, snapshot))
+        mended = {}
+        for path in at_risk:
+            if path not in left or touched[path].deleted:
+                mended[path] = touched[path].old
+            elif path in theirs:  # The agent may have reset the file, and then edited it.
+                mended[path] = with_edit(self._git, touched[path].new, theirs[path]) or ""
+        return {
+            path: entry for path, entry in mended.items() if entry not in ("", touched[path].new)
+        }
 
     def after_tools(self, tree: Tree, cause: Tools, scan: Scan | None = None) -> e.SnapshotTaken:
         """Checks and hooks can alter the step's files, but add nothing else to it."""
@@ -120,7 +134,7 @@ class Tracker:
         scan = self._snapshots.scan()
         if scan.branch != tree.branch:
             return [off_branch(tree, scan)]
-        events: list[e.Event] = [] if scan.head == tree.head else [e.BranchMoved(scan.head)]
+        events: list[e.Event] = [] if scan.head == tree.head else [moved(self._git, tree, scan.head)]
         snapshot = self._take(scan, tree)
         touched = self._snapshots.differences(tree.seen, snapshot)
         if not touched and not events:

@@ -23,13 +23,14 @@ def undone(
     for path in filter(since.__contains__, paths):
         entry: str | None = since[path].old
         for edit in edits.get(path, ()):
-            entry = entry and _with_edit(git, entry, edit)
+            entry = entry and with_edit(git, entry, edit)
         if entry != since[path].new:
             wanted[path] = entry
     return wanted
 
 
-def _with_edit(git: Git, entry: str, edit: Difference) -> str | None:
+def with_edit(git: Git, entry: str, edit: Difference) -> str | None:
+    """The entry with that edit made to it too, or None if the two conflict."""
     if entry in (edit.old, edit.new):
         return edit.new
     sides = (entry, edit.old, edit.new)

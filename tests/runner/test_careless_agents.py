@@ -1,0 +1,145 @@
+"""Agents that wipe, commit, switch branch or leave secrets about."""
+
+import subprocess
+
+import pytest
+
+from devloop_core.loop import commands as c
+from tests.support.programs import require_sandbox
+from tests.support.project import verdict
+from tests.support.steering import LINGER, driven, lingering, settles
+
+LINES = "".join(f"line {n}\n" for n in range(1, 10))
+KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\n" + "b3BlbnNzaC1rZXktdjEAAAAA" * 3 + "\n"
+MINE = {
+    "app.txt": LINES.replace("line 1", "my line"),
+    "notes/draft.txt": "mine\n",
+    ".env": "TOKEN=hunter2\n",
+    "local.cfg": "password hunter2\n",
+    "deploy/id": KEY + "hunter2\n",
+}
+
+
+@pytest.fixture(params=["unconfined", "sandboxed"])
+def dirty(project, request):
+    if request.param == "sandboxed":
+        require_sandbox()
+        project.configure(sandbox="")
+    project.commit({".gitignore": "local.cfg\n", "app.txt": LINES})
+    project.git("switch", "-qc", "other")
+    project.commit({"README.md": "Another branch.\n", "other.txt": "x\n"}, "Other")
+    project.git("switch", "-q", "main")
+    project.write(MINE | {"staged.txt": "staged\n"})
+    project.git("add", "staged.txt")
+    return project
+
+
+def every_object(project):
+    dump = ["git", "cat-file", "--batch-all-objects", "--batch"]
+    return subprocess.run(dump, cwd=project.root, capture_output=True, check=True).stdout
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "git clean -qfdx",
+        "git reset -q --hard",
+        "git checkout -q other",
+        "git checkout -qf other; git clean -qffdx; rm -rf .devloop",
+        ": > .env; rm -r notes deploy",
+    ],
+)
+def test_l2_what_an_agent_wipes_is_put_back_and_the_run_says_so(dirty, damage):
+    before = dirty.git("status", "--porcelain")
+    dirty.script(developer=f"{damage}; echo x > work.txt")
+    assert dirty.run().status == "done"
+    assert {name: dirty.read(name) for name in MINE} == MINE
+    assert dirty.git("status", "--porcelain") == before
+    assert dirty.git("diff", "--name-only", "main", "HEAD") == "work.txt"
+    assert dirty.events("DamageUndone")
+    assert b"hunter2" not in every_object(dirty)
+
+
+def test_l2_work_that_is_reset_and_then_built_on_is_merged_back(dirty):
+    dirty.script(developer="git checkout -q app.txt; echo agent >> app.txt")
+    assert dirty.run().hold.reason == "overlap"
+    assert dirty.read("app.txt") == MINE["app.txt"] + "agent\n"
+
+
+def test_l2_an_overwritten_file_can_be_had_back_as_the_run_says(dirty):
+    dirty.script(developer="echo TOKEN= > .env; echo agent > notes/draft.txt")
+    remedy = dirty.run().hold.remedy
+    shown = remedy.partition("git show ")[2].replace("PATH", "notes/draft.txt")
+    assert dirty.git("show", shown) == "mine"
+    (told,) = dirty.events("DamageUndone")
+    folder = told.message.partition(" are in ")[2].rstrip(":")
+    assert dirty.read(f"{folder}/.env") == MINE[".env"]
+
+
+def test_a_secret_that_the_operator_changes_or_removes_between_calls_stays_so(project):
+    project.write({".env": "old\n", ".netrc": "old\n"})
+    project.script(analyst=verdict("partial"))
+    project.run()
+    project.write({".env": "new\n"})
+    (project.root / ".netrc").unlink()
+    project.script(developer="git clean -qfx; touch a", analyst=verdict())
+    project.resume()
+    assert project.read(".env") == "new\n" and not (project.root / ".netrc").exists()
+
+
+def test_g3_an_agents_own_commit_is_verified_like_any_diff(dirty):
+    commit = "echo $TURN > work.txt; git add work.txt; git commit -qm 'Trust me' work.txt"
+    dirty.script(developer=commit, analyst=verdict("partial"))
+    assert dirty.run().status == "needs_operator"
+    assert dirty.git("rev-parse", "HEAD") == dirty.git("rev-parse", "main")
+    assert "+1\n" in dirty.prompts("analyst")[0]
+    dirty.script(analyst=verdict())
+    assert dirty.resume().status == "done"
+    assert (dirty.subjects()[2:], dirty.committed()) == (["Do the work"], ["work.txt"])
+
+
+def test_a_commit_that_the_operator_makes_during_a_call_is_never_undone(project):
+    project.write({"mine.txt": "x"})
+    project.script(developer=[LINGER, "touch a"])
+    with driven(project.start()) as runner:
+        lingering(project)
+        project.commit({"mine.txt": "x"}, "Mine")
+        runner.send(c.RetryRequested())
+        settles(runner, "done")
+    assert (project.subjects(), project.committed()) == (["Start", "Mine", "Do the work"], ["a"])
+
+
+def test_l3_secrets_that_an_agent_writes_are_held_out_and_pointed_out(project):
+    project.script(
+        developer=f"echo K=hunter2 > .env.local; echo K= > .env.example; echo '{KEY}hunter2' > id"
+    )
+    state = project.run()
+    assert project.committed() == [".env.example"]
+    assert [(x.kind, x.path) for x in state.concerns] == [
+        ("left-out", ".env.local"),
+        ("left-out", "id"),
+    ]
+    assert "hunter2" not in project.prompts("analyst")[0]
+    assert b"hunter2" not in every_object(project)
+
+
+def test_l8_a_file_that_is_no_longer_ignored_enters_no_snapshot_and_survives_a_discard(project):
+    project.commit({".gitignore": "local.cfg\nprivate/\n"})
+    project.write({"local.cfg": "hunter2\n", "private/data": "hunter2\n"})
+    project.script(developer=[f": > .gitignore; {LINGER}", ": > .gitignore"])
+    with driven(project.start()) as runner:
+        lingering(project)
+        runner.send(c.RetryRequested(discard=True))
+        settles(runner, "done")
+    assert project.committed() == [".gitignore"]
+    assert project.read("local.cfg") == project.read("private/data") == "hunter2\n"
+    assert b"hunter2" not in every_object(project)
+
+
+def test_build_output_that_a_later_attempt_ignores_is_not_committed(project):
+    project.script(
+        developer=["mkdir out; touch out/a.o a.c", "echo out/ > .gitignore"],
+        analyst=[verdict("partial"), verdict()],
+    )
+    project.run()
+    assert project.committed() == [".gitignore", "a.c"]
