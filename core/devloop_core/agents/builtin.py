@@ -52,7 +52,7 @@ class BuiltIn(InProcess):
 
     async def converse(self, call: Call, progress: Progress) -> None:
         narration, retry = progress.narration, _KeepWork()
-        prompt = (call.folder / PROMPT_FILE).read_text()
+        prompt = (call.folder / PROMPT_FILE).read_text("utf-8")
         async with (
             self.assemble(call, retry) as agent,
             aclosing(agent.prompt_stream(prompt)) as run,

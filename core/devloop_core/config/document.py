@@ -16,6 +16,12 @@ from devloop_core.errors import Problem
 _POSITION = re.compile(r" \(at line (\d+), column \d+\)$")
 _MARKER = "devloop-marks-this-key"
 _MENTIONS_TRIED = 50
+# What comes along from a web page or a word processor, and looks right to the eye.
+_PASTED = {
+    r"^\s*```": "Remove the code fence around the settings.",
+    r"[^\S \t]": "Replace the no-break space in that line with a plain one.",
+    "[“”‘’]": 'Replace the curly quotes in that line with straight ones: ".',
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,11 +48,18 @@ class Document:
             raise Problem(f"{self.path} is nested too deeply.", "Remove the nesting.") from None
         except ValueError as error:
             position = _POSITION.search(str(error))
-            place = self._place(int(position[1]) if position else None)
+            line = int(position[1]) if position else None
             raise Problem(
-                f"{place}: this is not valid TOML: {_POSITION.sub('', str(error))}.",
-                'Write each key once, as key = "text", key = 3 or key = ["a", "b"].',
+                f"{self._place(line)}: this is not valid TOML: {_POSITION.sub('', str(error))}.",
+                self._syntax_remedy(line),
             ) from None
+
+    def _syntax_remedy(self, line: int | None) -> str:
+        text = self.text.split("\n")[line - 1] if line else ""
+        for pattern, remedy in _PASTED.items():
+            if re.search(pattern, text):
+                return remedy
+        return 'Write each key once, as key = "text", key = 3 or key = ["a", "b"].'
 
     def _place(self, line: int | None) -> str:
         return f"{self.path}, line {line}" if line else str(self.path)

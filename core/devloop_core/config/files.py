@@ -47,7 +47,7 @@ def read_text(path: Path) -> str:
         raise Problem(f"{path}, line {line}: this is not UTF-8.", "Save it as UTF-8.") from None
     if "\0" in text:
         raise Problem(f"{path} holds NUL bytes, so it is not UTF-8 text.", "Save it as UTF-8.")
-    return text.replace("\r\n", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_templates(folder: Path) -> dict[str, str]:

@@ -36,7 +36,7 @@ def _read(folder: Path, reader: Callable[[str], Reading[T]]) -> Reading[T]:
                 return written
     except Problem as problem:
         return Reading(None, found=True, xml="", repairs=(), errors=(Remark(str(problem)),))
-    return reader((folder / MESSAGE_FILE).read_text())
+    return reader((folder / MESSAGE_FILE).read_text("utf-8"))
 
 
 def is_valid(folder: Path, role: Role) -> bool:
@@ -47,7 +47,7 @@ def read_plan(folder: Path, attempt: int) -> e.Event:
     reading = _read(folder, results.read_plan)
     if reading.value is None:
         return e.DocumentRejected("planner", attempt, reading.errors)
-    (folder / ARCHIVE_FILE).write_text(reading.xml)
+    (folder / ARCHIVE_FILE).write_text(reading.xml, "utf-8")
     return e.PlanValidated(reading.value, reading.repairs)
 
 
@@ -55,7 +55,7 @@ def read_review(folder: Path, attempt: int) -> e.Event:
     reading = _read(folder, results.read_review)
     if reading.value is None:
         return e.DocumentRejected("reviewer", attempt, reading.errors)
-    (folder / ARCHIVE_FILE).write_text(reading.xml)
+    (folder / ARCHIVE_FILE).write_text(reading.xml, "utf-8")
     return e.ReviewValidated(reading.value, reading.repairs)
 
 
@@ -87,4 +87,4 @@ def validate(folder: Path, effect: fx.ValidateDevelopmentXml) -> e.Event:
 
 
 def archive(folder: Path) -> None:
-    (folder / ARCHIVE_FILE).write_text(_read(folder, results.read_development_result).xml)
+    (folder / ARCHIVE_FILE).write_text(_read(folder, results.read_development_result).xml, "utf-8")

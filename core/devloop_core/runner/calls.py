@@ -91,7 +91,7 @@ class Caller:
             interrupted = Aborted("The call was interrupted.")
             reply = agent.recover(call) or _cut_short(agent, call, interrupted)
         seconds = time.monotonic() - began
-        (folder / answers.MESSAGE_FILE).write_text(reply.text, errors="replace")
+        (folder / answers.MESSAGE_FILE).write_text(reply.text, "utf-8", "replace")
         _collect(outbox, folder)
         return [*_ending(effect, reply, seconds, folder), *self._aftermath(effect, guard)]
 

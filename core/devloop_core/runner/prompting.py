@@ -98,7 +98,7 @@ class Prompter:
                 defused = defuse(prompt, document)
                 legend = _LEGEND if defused != prompt else ""
                 prompt = defused.replace(EXAMPLE_MARK, EXAMPLES[document]) + legend
-            (folder / file).write_text(prompt, errors="replace")
+            (folder / file).write_text(prompt, "utf-8", "replace")
 
     def continuation(self, brief: Brief) -> str:
         return self._render("continuation.md", "developer", brief)

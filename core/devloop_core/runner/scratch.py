@@ -27,7 +27,7 @@ class Scratch:
         return path
 
     def write(self, name: str, text: str) -> None:
-        self.fresh(name).write_text(text, errors="replace")
+        self.fresh(name).write_text(text, "utf-8", "replace")
 
     def remove(self, name: str) -> None:
         self.fresh(name)

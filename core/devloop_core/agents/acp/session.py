@@ -49,7 +49,7 @@ class _Session:
         self._turn = Turn(self._progress, read_only=self._call.read_only)
         self._progress.usage = self._meter.usage
         self._remember()
-        prompt = [{"type": "text", "text": (self._call.folder / PROMPT_FILE).read_text()}]
+        prompt = [{"type": "text", "text": (self._call.folder / PROMPT_FILE).read_text("utf-8")}]
         answer = await self._ask("session/prompt", sessionId=self._id, prompt=prompt)
         self._meter.close(answer)
         self._remember()
