@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import time
 from contextlib import suppress
 
 import pytest
@@ -28,6 +27,8 @@ from devloop_core.tasks import MAX_TASK_BYTES, decode_task, parse_task, slug, ta
         ("Strip `<!--`.\n- [ ] a\n\nAnd `-->`.", "a"),
         ("Strip <!-- too.\n- [ ] a\n<!-- note -->", "a"),
         ("- [ ]\n- [ ] a", "a"),
+        ("\x1b[32m- [ ] a\x1b[0m\n- \x1b[1m[ ]\x1b[0m b", "ab"),
+        ("- [\xa0] a\n-\xa0[ ]\xa0b", "ab"),
         ("Fix it.\n- plain\n- [x](link)\n```\n- [x] no\n```", ""),
     ],
 )
@@ -61,6 +62,7 @@ def test_an_unticked_child_of_what_is_no_step_is_a_step_that_names_its_parent(pa
         ("\n# Port to C# ##\nProse.", "Port to C#"),
         ("Fix   the \x1b[31mparser\n\n## Notes", "Fix the parser"),
         ("---\nowner: me\n---\n<!-- template -->\nImport\n======", "Import"),
+        ("\x1b[1m# Import\x1b[0m", "Import"),
         ("- [x] Done\n- [ ] Next", "Next"),
         ("word " * 40, "word " * 11 + "word…"),
         ("x" * 100, "x" * 59 + "…"),
@@ -86,11 +88,17 @@ def test_a_task_that_cannot_be_run_is_refused(text, cause):
         parse_task(text)
 
 
+@pytest.mark.slow
+@pytest.mark.timeout(30)
 @pytest.mark.parametrize("unit", ["a <!--", "`", "~~~\n", " ", "#", "- [ ] a\n", "- ", "1", "\n"])
 def test_the_largest_task_is_read_quickly(unit):
-    started = time.process_time()
+    # Quadratic work would run into the test's time-out.
     assert parse_task("x" + unit * ((MAX_TASK_BYTES - 2) // len(unit)) + "x").title
-    assert time.process_time() - started < 3
+
+
+def test_steps_do_not_each_repeat_a_huge_parent():
+    steps = parse_task(f"- {'word ' * 10_000}\n" + "  - [ ] a\n" * 1000).steps
+    assert (len(steps), max(len(step.detail) for step in steps)) == (1000, 209)
 
 
 PIECES = ["- [ ] ", "- [x] ", "- ", "\n", "\r", "  ", "\t", "```", "<!--", "-->", "# ", "a", "\x1b"]

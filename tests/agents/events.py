@@ -35,13 +35,13 @@ _ANYTHING = st.recursive(
 
 
 @st.composite
-def _damaged(draw, value):
+def damaged(draw, value):
     """The value with some of its parts replaced, so that damage reaches the deepest fields."""
     if draw(st.integers(0, 7)) == 7:
         return draw(_ANYTHING)
     if isinstance(value, dict):
-        return {key: draw(_damaged(item)) for key, item in value.items()}
-    return [draw(_damaged(item)) for item in value] if isinstance(value, list) else value
+        return {key: draw(damaged(item)) for key, item in value.items()}
+    return [draw(damaged(item)) for item in value] if isinstance(value, list) else value
 
 
 _SOUND = [
@@ -58,5 +58,5 @@ _SOUND = [
     ),
 ]
 DAMAGED_STREAMS = st.lists(
-    st.sampled_from(_SOUND).flatmap(_damaged).map(stream) | st.binary(), max_size=5
+    st.sampled_from(_SOUND).flatmap(damaged).map(stream) | st.binary(), max_size=5
 ).map(b"".join)
