@@ -27,9 +27,7 @@ def is_gone(pid):
 
 
 async def abort(task):
-    """Cancel the task, and return the seconds that it took to end."""
-    began = time.monotonic()
+    """Cancel the task, and wait for it to end."""
     task.cancel()
     await asyncio.wait([task])
     assert task.cancelled()
-    return time.monotonic() - began

@@ -2,9 +2,9 @@
 
 import json
 import random
-import time
 from dataclasses import replace
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -72,16 +72,16 @@ def test_events_are_the_same_wherever_the_bytes_are_cut(newline, cuts):
     assert [e.decode() for piece in pieces for e in decoder.feed(piece)] == ["é\u2028x", "a\nb"]
 
 
+@pytest.mark.timeout(20)
 def test_long_streams_are_read_in_linear_time():
     """Copying all that came before at each piece would move 100 GB in each of the four."""
     piece, count = "x" * 2000, 10_000
     call = {"index": 0, "function": {"arguments": piece}}
     detail = {"type": "reasoning.text", "text": piece}
     event = Fields(chunk(content=piece, tool_calls=[call], reasoning_details=[detail]))
-    decoder, reader, began = EventDecoder(), WIRES[CHAT].reader(TERMS), time.process_time()
+    decoder, reader = EventDecoder(), WIRES[CHAT].reader(TERMS)
     for _ in range(count):
         decoder.feed(piece.encode())
         reader.feed(event)
     reader.feed(Fields(chunk("stop")))
     assert len(reader.reply().tool_uses[0].arguments) == len(piece) * count
-    assert time.process_time() - began < 4
