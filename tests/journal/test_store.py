@@ -120,5 +120,5 @@ def test_a_journal_from_a_newer_version_is_refused_with_the_remedy(journal, path
 
 def test_a_damaged_journal_is_a_problem_that_names_the_file(path):
     path.write_text("not a database " * 20)
-    with pytest.raises(Problem, match=r"journal\.db cannot be used"):
+    with pytest.raises(Problem, match=r"journal\.db is damaged"):
         Journal(path)

@@ -50,6 +50,11 @@ class Checkout:
             tip = self.parents[tip]
         return tip == commit
 
+    def moved(self, tree):
+        return e.BranchMoved(
+            self.head, tuple(each for each in tree.commits if not self.holds(each))
+        )
+
     def store(self, files):
         name = ascii(sorted(files.items()))
         self.stored[name] = dict(files)
@@ -77,7 +82,7 @@ class Checkout:
     def after_call(self, tree, role):
         if not self.on_branch:
             return [OFF_BRANCH]
-        events = [] if self.head == tree.head else [e.BranchMoved(self.head)]
+        events = [] if self.head == tree.head else [self.moved(tree)]
         touched = self.touched(tree)
         if role == "developer":
             return [*events, self.snapshot("agent", tree, self.stored[tree.base])]
@@ -88,7 +93,7 @@ class Checkout:
     def inspect(self, tree, edits):
         if not self.on_branch:
             return [OFF_BRANCH]
-        events = [] if self.head == tree.head else [e.BranchMoved(self.head)]
+        events = [] if self.head == tree.head else [self.moved(tree)]
         touched = self.touched(tree)
         if not touched and not events:
             return [e.TreeInspected(tree.protected)]

@@ -46,6 +46,7 @@ COMMANDS = (
     c.LimitsChanged({"continuations": 0, "xml_retries": 0, "agent_retries": 0, "review_passes": 0}),
     c.RunInterrupted(),
     c.RunAborted(),
+    *[c.RewindRequested(0)] * 3,  # The simulation asks where to.
 )
 
 # Every question that the world asks. The first answer is the one where all goes well.
@@ -58,13 +59,16 @@ ANSWERS = {
     "check": ("passes", "fails", "times-out"),
     "formatter": (False, True),
     "hook": ("passes", "refuses", "rewrites", "rewrites-and-refuses", "rewrites-and-stages"),
-    "outsider": (None, "a.py", "notes.md", "new.txt", "commits", "switches"),
+    "outsider": (None, "a.py", "notes.md", "new.txt", "commits", "resets", "switches"),
     "raced": (False, True),
     "runner": ("works", "fails", "crashes"),
     "finishes-anyway": (False, True),
     "between": (None, *COMMANDS),
     "during": (None, *COMMANDS),
     "held": (c.ContinueRequested("join"), *COMMANDS),
+    "crashed": ("resumes", "rewinds"),
+    "finished": ("stays", "rewinds"),
+    "rewound": ("stays", "undoes"),
 }
 
 _INTERFERENCE = ("between", "during", "runner", "outsider", "raced")
@@ -102,6 +106,11 @@ class Dice:
         if self._random.random() < odds:
             return self._random.choice(troubles)
         return ANSWERS[question][0]
+
+    def target(self, last):
+        """Any event, more often a late one, and now and then one that there is not."""
+        earliest = self._random.choice((1, max(1, last - 10)))
+        return last + 999 if self._random.random() < 0.1 else self._random.randint(earliest, last)
 
     def leave_alone(self):
         """From now on nobody interferes, while agents, checks and hooks stay as they are."""

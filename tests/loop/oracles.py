@@ -1,6 +1,7 @@
 """The design's limits and its rule for commits, counted afresh from a run's events.
 
-Of the loop's own state they read only `status`, to know when the operator released a hold.
+Of the loop's own state they read only the hold, to know when the operator released which.
+What a rewind takes back is counted along each timeline, and all else along the whole journal.
 """
 
 from collections import Counter
@@ -8,6 +9,7 @@ from dataclasses import replace
 
 from devloop_core.loop import commands as c
 from devloop_core.loop import events as e
+from tests.loop.history import timelines
 
 
 def with_grants(run):
@@ -17,6 +19,8 @@ def with_grants(run):
         granted = None
         if isinstance(event, e.OperatorNeeded):
             reason = event.reason
+        elif isinstance(event, e.Rewound | e.RunFailed):  # These replace a hold, and grant nothing.
+            reason = state.hold and state.hold.reason
         elif reason and state.status != "needs_operator":
             assert isinstance(event, c.Command), "only the operator ends a hold"
             # A new limit takes the place of a fresh budget.
@@ -132,7 +136,7 @@ def check_cost_and_hours(run, limits):
     cost = seconds = cost_mark = seconds_mark = 0.0
     before, working = run.events[0].time, False
     for (event, granted), state in zip(with_grants(run), run.states, strict=True):
-        if working and not isinstance(event, c.RunResumed):
+        if working and not (isinstance(event, c.RunResumed) or getattr(event, "takes_over", False)):
             if isinstance(event, e.CallStarted):
                 assert limits.cost_usd is None or cost - cost_mark < limits.cost_usd, event
                 assert seconds - seconds_mark < limits.run_hours * 3600, event
@@ -147,14 +151,14 @@ def check_cost_and_hours(run, limits):
             seconds_mark *= "run_hours" not in event.changes
 
 
-LIMITS = (
-    check_attempts,
-    check_xml_retries,
-    check_agent_retries,
-    check_waits,
-    check_steps_and_reviews,
-    check_cost_and_hours,
-)
+def check_limits(run, limits):
+    check_waits(run, limits)
+    check_cost_and_hours(run, limits)
+    for line in timelines(run):
+        check_attempts(line, limits)
+        check_xml_retries(line, limits)
+        check_agent_retries(line, limits)
+        check_steps_and_reviews(line, limits)
 
 
 def check_published_files(run):
@@ -166,7 +170,9 @@ def check_published_files(run):
             assert (content or "").rstrip("+") == commit.analysed.get(path, "").rstrip("+"), commit
     steps = [commit.iteration for commit in run.world.publications]
     assert steps == [event.iteration for event in run.of(e.Committed)]
-    assert len(steps) == len(set(steps))
+    for line in timelines(run):
+        steps = [event.iteration for event in line.of(e.Committed)]
+        assert len(steps) == len(set(steps))
 
 
 def check_earned(run):

@@ -7,14 +7,17 @@ from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from devloop_core.loop import commands as c
+from devloop_core.loop import events as e
+from devloop_core.loop.stages import Stage
 from devloop_core.loop.values import ROLES, Limits, Rules
 from tests.loop.fate import AGENTS, Dice, Script
 from tests.loop.simulation import Simulation
 
-EXAMPLES = 200
+EXAMPLES = 160
 STORM = 150
 """For how many turns the operator, outsiders and crashes interfere."""
 MOST_RELEASES = 25
+MOST_REWINDS = 3
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,18 @@ class Played:
     status_left_alone: str
 
 
+def _rewinds(run, dice):
+    """Whether the operator has asked to undo the last rewind, or to go back from a run's end."""
+    rewinds = run.of(e.Rewound)
+    if len(rewinds) >= MOST_REWINDS or not run.state.accepts(c.RewindRequested):
+        return False
+    if rewinds and dice("rewound") == "undoes":
+        run.send(c.RewindRequested(rewinds[-1].undo))
+    elif run.state.phase in ("review", "done") and dice("finished") == "rewinds":
+        run.send(c.RewindRequested(dice.target(run.state.seq)))
+    return bool(run.state.rewind)
+
+
 @cache
 def play(scenario):
     """A storm of interference, then nobody at the keys, then good agents and a willing operator."""
@@ -75,11 +90,15 @@ def play(scenario):
     run = Simulation(dice, rules, scenario.checklist, scenario.dirty, scenario.include_changes)
     for _ in range(STORM):
         run.send(dice("between"))
+        if run.state.stage is Stage.READ_REVIEW:  # Reviews are too short to be hit by chance.
+            _rewinds(run, dice)
         if run.advance():
+            continue
+        run.stay_away()
+        if _rewinds(run, dice):
             continue
         if run.state.status == "done":
             break
-        run.stay_away()
         left = run.state.status in ("interrupted", "aborted")
         run.send(c.RunResumed() if left else dice("held"))
         if run.state.hold:
@@ -94,3 +113,10 @@ def play(scenario):
             run.stay_away()
             run.send(c.ContinueRequested("join")).run()
     return Played(run, status)
+
+
+@cache
+def all_runs():
+    played = []
+    for_any_scenario(lambda scenario: played.append(play(scenario).run))()
+    return played

@@ -22,19 +22,22 @@ class Simulation:
         if dirty:
             self.world.checkout.write("notes.md")
         self.state = State()
-        self.events, self.states, self.effects = [], [], []
+        self.events, self.states = self.world.past.events, self.world.past.states
+        self.effects = []
         steps = tuple(Step(f"Item {n + 1}") for n in range(checklist))
         self._record([e.RunStarted("1", "Task", "Do it.", rules, "work", steps, include_changes)])
 
     def _record(self, events):
         for event in events:
             stamped = replace(event, seq=self.state.seq + 1, time=self.world.now)
-            self.state = reduce(self.state, stamped)
-            self.events.append(stamped)
-            self.states.append(self.state)
+            self.state = reduce(self.state, stamped, self.world.past.recall)
+            self.world.remember(stamped, self.state)
+        self.world.past.batch_ends.append(self.state.seq)
 
     def send(self, command):
         if command and self.state.accepts(type(command)):
+            if isinstance(command, c.RewindRequested) and not command.to:
+                command = replace(command, to=self.world.fate.target(self.state.seq))
             self._record([command])
         return self
 
@@ -53,10 +56,15 @@ class Simulation:
                 self._record([e.RunFailed("The disk is full.", "Make room.")])
             case "crashes":
                 self.stay_away()
-                self._record([c.RunResumed()])
+                self._record([self._taking_over()])
             case _:
                 self._record(events)
         return True
+
+    def _taking_over(self):
+        if self.state.accepts(c.RewindRequested) and self.world.fate("crashed") == "rewinds":
+            return c.RewindRequested(self.world.fate.target(self.state.seq), takes_over=True)
+        return c.RunResumed()
 
     def _commands_during(self, effect):
         stop = False
@@ -80,6 +88,11 @@ class Simulation:
 
     def of(self, kind):
         return [event for event in self.events if isinstance(event, kind)]
+
+    def undone(self):
+        """Each rewind that was undone, with the one that undid it."""
+        rewinds = self.of(e.Rewound)
+        return [(one, other) for one in rewinds for other in rewinds if other.to == one.undo]
 
     def names(self):
         return [event.type for event in self.events]

@@ -8,13 +8,14 @@ from devloop_core.journal import codec, store
 from devloop_core.journal.store import Journal
 from devloop_core.loop import effects as fx
 from devloop_core.loop import events as e
-from devloop_core.loop.stages import Stage
+from devloop_core.loop.stages import Phase, Stage
 from devloop_core.loop.state import State
 from devloop_core.loop.values import HoldReason
 from devloop_core.views.sentences import describe
 from devloop_core.views.summary import status_fields, summary
 from tests.loop import oracles
-from tests.loop.scenarios import for_any_scenario, play
+from tests.loop.history import timelines
+from tests.loop.scenarios import all_runs, for_any_scenario, play
 
 ABSTRACT_EVENTS = {"CallEnded", "Command"}
 
@@ -28,14 +29,13 @@ def test_a_run_left_alone_ends_or_holds(scenario):
 def test_any_hold_can_be_released_and_good_agents_then_finish_every_step(scenario):
     run = play(scenario).run
     assert run.state.status == "done"
-    landed = [event.iteration for event in run.of(e.Committed | e.CommitSkipped)]
+    landed = [event.iteration for event in timelines(run)[-1].of(e.Committed | e.CommitSkipped)]
     assert landed == list(range(1, len(run.state.steps) + 1))
 
 
 @for_any_scenario
 def test_no_limit_is_exceeded_between_the_operators_grants(scenario):
-    for check in oracles.LIMITS:
-        check(play(scenario).run, scenario.limits)
+    oracles.check_limits(play(scenario).run, scenario.limits)
 
 
 @for_any_scenario
@@ -45,14 +45,13 @@ def test_a_commit_holds_the_files_that_the_checks_and_a_completed_verdict_saw(sc
 
 @for_any_scenario
 def test_no_step_lands_without_earning_it(scenario):
-    oracles.check_earned(play(scenario).run)
+    for line in timelines(play(scenario).run):
+        oracles.check_earned(line)
 
 
 @pytest.fixture(scope="module")
 def runs():
-    played = []
-    for_any_scenario(lambda scenario: played.append(play(scenario).run))()
-    return played
+    return all_runs()
 
 
 def variety(things, most=25):
@@ -72,6 +71,15 @@ def test_the_scenarios_reach_every_event_effect_stage_and_hold(runs):
     holds = {event.reason for event in events if isinstance(event, e.OperatorNeeded)}
     assert holds == set(HoldReason.__args__)
     assert len({event.error for event in events if isinstance(event, e.AgentFailed)}) == 14
+
+
+def test_the_scenarios_rewind_from_and_to_every_phase_and_undo_it(runs):
+    rewinds = [(run, event) for run in runs for event in run.of(e.Rewound)]
+    assert {run.states[x.seq - 2].phase for run, x in rewinds} == set(Phase.__args__)
+    assert {run.states[x.to - 1].phase for run, x in rewinds} == set(Phase.__args__)
+    assert sum(len(run.undone()) for run in runs) >= 20
+    cut_short = [run.events[x.undo : x.seq] for run, x in rewinds]
+    assert {"RunResumed", "RunFailed"} <= {event.type for each in cut_short for event in each}
 
 
 def test_replaying_the_journal_gives_the_live_state_at_any_event(runs, tmp_path, monkeypatch):

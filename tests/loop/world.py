@@ -8,6 +8,7 @@ from devloop_core.loop.state import Tree
 from devloop_core.loop.values import CheckResult, Finding, Remark, Step, Usage
 from tests.loop.checkout import Checkout, differing, overlay, own
 from tests.loop.fate import ERRORS
+from tests.loop.past import Past
 
 START = 1_700_000_000.0
 CALL_COST = 0.25
@@ -38,9 +39,18 @@ class World:
         self.fate = fate
         self.now = START
         self.checkout = Checkout()
+        self.past = Past(self.checkout)
         self.publications = []
+        self._seen_by = []
         self._checked, self._analysed, self._verdict = {}, {}, None
         self._finished_calls = set()
+
+    def remember(self, event, state):
+        self.past.events.append(event)
+        self.past.states.append(state)
+        if isinstance(event, e.Rewound):
+            self._checked, self._analysed, self._verdict = self._seen_by[event.to - 1]
+        self._seen_by.append((self._checked, self._analysed, self._verdict))
 
     def perform(self, effect, stopped):
         checkout = self.checkout
@@ -70,6 +80,12 @@ class World:
                 return checkout.inspect(tree, edits)
             case fx.DiscardEdits():
                 return checkout.discard(effect)
+            case fx.PlanRewind(to):
+                stopped()  # Commands arrive meanwhile, but neither half is ever cut short.
+                return self.past.plan(to)
+            case fx.ApplyRewind(plan):
+                stopped()
+                return self.past.apply(plan)
         return [self._with_files(effect)]
 
     def meddle(self):
@@ -78,6 +94,8 @@ class World:
         match self.fate("outsider"):
             case "commits":
                 checkout.head = checkout.commit(checkout.disk, checkout.head)
+            case "resets":
+                checkout.head = checkout.parents[checkout.head] or checkout.head
             case "switches":
                 checkout.on_branch = False
             case str(path):
@@ -223,7 +241,7 @@ class World:
             self.publications.append(Publication(effect.iteration, mine, *seen))
             checkout.head = effect.commit
         if not checkout.holds(effect.commit):
-            return e.BranchMoved(checkout.head)
+            return checkout.moved(effect.tree)
         stopped()  # The post-commit hook takes time, but cannot change the outcome.
         return e.Committed(effect.iteration, effect.commit, "Subject")
 

@@ -80,6 +80,14 @@ def _seq(parser: Parser) -> None:
     parser.add_argument("seq", metavar="SEQ", type=int, help="an event's number, from `events`")
 
 
+def _gc_options(parser: Parser) -> None:
+    add = parser.add_argument
+    add("run", metavar="RUN", nargs="?", help="only this one, at any age")
+    add("--older-than", metavar="DAYS", type=float, help="since a run finished (default: 30)")
+    add("--dry-run", action="store_true", help="only say what would be removed")
+    add("--force", action="store_true", help="free the named run even if it is unfinished")
+
+
 Part = Callable[[Parser], None]
 
 COMMANDS: dict[str, tuple[str, str, tuple[Part, ...]]] = {
@@ -90,6 +98,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Part, ...]]] = {
     "events": ("list a run's events", "headless.reading:events", (_run_id, _json)),
     "doctor": ("say whether a run could start", "headless.examining:doctor", (_json, _config)),
     "rewind": ("put a run back to an event", "headless.driving:rewind", (_seq, _run_id, _json)),
+    "gc": ("free old transcripts and snapshots", "headless.collecting:gc", (_gc_options, _json)),
     "validate": ("check a development result", "headless.validating:validate", (_file, _json)),
 }
 

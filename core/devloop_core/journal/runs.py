@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from devloop_core.errors import Problem
-from devloop_core.journal.store import Journal
+from devloop_core.journal.store import Journal, damaged
 from devloop_core.loop.state import Hold, State
 
 JOURNAL_FILE = "journal.db"
@@ -57,6 +57,19 @@ class StoredRun:
     def epitaph(self) -> Path:
         return self.folder / "died"
 
+    @property
+    def collected(self) -> Path:
+        """Exists once `gc` has begun to free the run."""
+        return self.folder / "collected"
+
+    def require_whole(self) -> None:
+        if self.collected.exists():
+            raise Problem(
+                f"`gc` has removed the transcripts and snapshots of run {self.id}, "
+                "so it can be neither resumed nor rewound.",
+                "Use git to go back, or start a new run.",
+            )
+
     def died_at(self) -> int | None:
         """When its last owner was killed, in nanoseconds, if that has yet to be dealt with."""
         return self.epitaph.stat().st_mtime_ns if self.epitaph.exists() else None
@@ -73,6 +86,8 @@ class StoredRun:
         owned = is_locked(self.lock)
         with closing(self.journal()) as journal:
             state = journal.state()
+        if not state.seq:
+            raise damaged(self.folder / JOURNAL_FILE, "it holds no events")
         if state.status in ("running", "waiting") and not owned:
             return replace(state, hold=Hold("interrupted"))
         return state

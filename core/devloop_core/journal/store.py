@@ -3,8 +3,8 @@
 import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache, partial, reduce
+from contextlib import contextmanager, suppress
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +14,7 @@ from devloop_core.errors import Problem
 from devloop_core.journal import codec
 from devloop_core.loop import reducer
 from devloop_core.loop.events import EVENT_TYPES, CallEnded, Event, Rewound
+from devloop_core.loop.stages import IllegalTransition
 from devloop_core.loop.state import State
 from devloop_core.views.sentences import describe
 
@@ -47,6 +48,13 @@ def _reducer_id() -> int:
     return zlib.crc32(b"".join(source.read_bytes() for source in sources))
 
 
+def damaged(path: Path, how: str) -> Problem:
+    return Problem(
+        f"{path} is damaged: {how}.",
+        "Restore it from a backup, or start a new run. The run's commits are safe in git.",
+    )
+
+
 class Journal:
     """Use one instance from one thread at a time. Any number may read while one writes."""
 
@@ -74,6 +82,9 @@ class Journal:
         try:
             yield
         except sqlite3.Error as error:
+            code = getattr(error, "sqlite_errorname", "")
+            if code in ("SQLITE_CORRUPT", "SQLITE_NOTADB") or "no such table" in str(error):
+                raise damaged(self._path, str(error)) from error
             raise Problem(
                 f"The journal {self._path} cannot be used: {error}.",
                 "Check that the disk has room and the file is yours, then resume.",
@@ -104,10 +115,17 @@ class Journal:
                 "SELECT state FROM checkpoints WHERE seq <= ? AND reducer = ? ORDER BY seq DESC",
                 (at, _reducer_id()),
             ).fetchone()
-        start = codec.loads(State, row[0]) if row else State()
-        return reduce(
-            partial(reducer.reduce, recall=self._recall), self.events(start.seq, at), start
-        )
+        state = State()
+        with suppress(ValueError):  # The events can stand in for a damaged checkpoint.
+            state = codec.loads(State, row[0]) if row else state
+        for event in self.events(state.seq, at):
+            if event.seq != state.seq + 1:
+                raise damaged(self._path, f"event {state.seq + 1} is missing")
+            try:
+                state = reducer.reduce(state, event, self._recall)
+            except IllegalTransition as error:
+                raise damaged(self._path, f"at event {event.seq}, {error}") from error
+        return state
 
     def events(self, after: int = 0, until: int = LAST) -> Iterator[Event]:
         return self._events("seq > ? AND seq <= ?", after, until)
@@ -133,13 +151,17 @@ class Journal:
         return max(event.seq for event in batch)
 
     def _events(self, where: str, *values: int | str) -> Iterator[Event]:
-        query = f"SELECT type, data FROM events WHERE {where} ORDER BY seq"
+        query = f"SELECT seq, type, data FROM events WHERE {where} ORDER BY seq"
         with self._reported():
-            for type_name, data in self._db.execute(query, values):
+            for seq, type_name, data in self._db.execute(query, values):
                 if type_name not in EVENT_TYPES:
                     cause = f"{self._path} holds an event that this version lacks: {type_name}."
                     raise Problem(cause, "Upgrade devloop-tui.")
-                yield codec.decode(type_name, data)
+                try:
+                    event = codec.decode(type_name, data)
+                except (ValueError, TypeError) as error:
+                    raise damaged(self._path, f"event {seq} cannot be read") from error
+                yield event
 
     def json_lines(self) -> Iterator[str]:
         with self._reported():

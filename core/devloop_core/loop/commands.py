@@ -34,9 +34,13 @@ class RetryRequested(Command):
 
 
 class RewindRequested(Command):
-    """Put files, commits and the loop back to just after that event, and hold."""
+    """Put files, commits and the loop back to just after that event, and hold.
+
+    `takes_over` is set by a new process, before which the run was not at work.
+    """
 
     to: int
+    takes_over: bool = False
 
 
 class AgentChosen(Command):

@@ -210,6 +210,8 @@ class BranchMoved(Event):
     """Someone else committed on the run's branch, or reset it."""
 
     head: str | None
+    missing: tuple[str, ...] = ()
+    """All of the run's commits that the branch now lacks."""
 
 
 class DamageUndone(Event):

@@ -46,6 +46,8 @@ def _due(state: State) -> Next | None:
     if state.stage is S.PUBLISH and state.status != "needs_operator":
         seconds = state.rules.limits.call_seconds
         return fx.PublishCommit(state.iteration, state.attempt.commit, state.tree, seconds)
+    if state.rewind and state.failure:  # It may name a rate limit, which must outlast the rewind.
+        return chains.answer_failure(state, state.failure)
     if isinstance(state.rewind, e.RewindPlanned):
         return fx.ApplyRewind(state.rewind, state.tree)
     if state.rewind:

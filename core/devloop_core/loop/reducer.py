@@ -19,7 +19,7 @@ def reduce(state: State, event: e.Event, recall: Callable[[int], State] | None =
     `recall` gives the state after an earlier event. Only a rewind needs it.
     """
     ledger = state.ledger
-    if state.seq and state.hold is None and not isinstance(event, c.RunResumed):
+    if _at_work(state, event):
         ledger = replace(ledger, seconds=ledger.seconds + max(0.0, event.time - state.time))
     stage = stage_after(state.stage, event)
     state = replace(state, seq=event.seq, time=event.time, stage=stage, ledger=ledger)
@@ -34,6 +34,14 @@ def reduce(state: State, event: e.Event, recall: Callable[[int], State] | None =
     return state
 
 
+def _at_work(s: State, event: e.Event) -> bool:
+    """Whether the time up to this event was the run's: not held, finished or without a process."""
+    takes_over = isinstance(event, c.RewindRequested) and event.takes_over
+    if takes_over or isinstance(event, c.RunResumed):
+        return False
+    return s.seq > 0 and s.status in ("running", "waiting")
+
+
 def _note_run(s: State, event: e.Event) -> State | None:
     match event:
         case e.RunStarted(rules=rules, steps=steps, branch=branch):
@@ -44,6 +52,8 @@ def _note_run(s: State, event: e.Event) -> State | None:
         case e.RunPaused():
             return replace(s, hold=Hold("paused"), pausing=False)
         case e.OperatorNeeded(reason, message, remedy):
+            if reason == "commits":
+                s = replace(s, tree=replace(s.tree, missed=s.tree.missing))
             return replace(s, hold=Hold("needs_operator", reason, message, remedy), pausing=False)
         case e.RunFailed(message, remedy):
             return replace(s, hold=Hold("failed", None, message, remedy), cancelled=True)
@@ -175,8 +185,10 @@ def _note_files(s: State, event: e.Event) -> State | None:
         case e.TreeInspected(protected):
             tree = replace(tree, protected=protected, edited=())
             return replace(s, stale=None, orphaned=False, tree=tree)
-        case e.BranchMoved(head):
-            return replace(s, tree=replace(tree, head=head), stale=s.stale or "keep")
+        case e.BranchMoved(head, missing):
+            missed = tuple(commit for commit in tree.missed if commit in missing)
+            tree = replace(tree, head=head, missing=missing, missed=missed)
+            return replace(s, tree=tree, stale=s.stale or "keep")
         case e.EditsDiscarded():
             work = replace(s.work, discarded=True)
             return replace(s, work=work, attempt=replace(s.attempt, touched=()))
@@ -233,6 +245,8 @@ def _note_development(s: State, event: e.Event) -> State | None:
         case e.Committed() | e.CommitSkipped():
             head = event.commit if isinstance(event, e.Committed) else s.tree.head
             tree = replace(s.tree, head=head, base=s.tree.seen, changes=(), digest="")
+            if isinstance(event, e.Committed):
+                tree = replace(tree, commits=(*tree.commits, event.commit))
             passing = tuple(result.command for result in s.checks if result.passed)
             concerns = tuple(dict.fromkeys(s.concerns + work.concerns))
             s = replace(s, landed=(*s.landed, event), concerns=concerns)

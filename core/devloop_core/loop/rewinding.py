@@ -1,10 +1,11 @@
 """What a rewind takes back, and what it never does."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from devloop_core.loop import events as e
 from devloop_core.loop.stages import Stage
 from devloop_core.loop.state import Hold, State
+from devloop_core.loop.steering import counted_afresh
 
 # A call in flight then is long over, its prompt's number is taken, and its commit may be stale.
 _SAFE_FOOTING = {
@@ -16,10 +17,14 @@ _SAFE_FOOTING = {
 
 def rewound(now: State, then: State, event: e.Rewound) -> State:
     """The run as it was `then`, but for cost, time, rate limits and the operator's own wishes."""
+    before, after = asdict(then.rules.limits), asdict(now.rules.limits)
+    changed = {key for key in after if after[key] != before[key]}
     hold = None
-    if now.hold and then.stage is not Stage.DONE:
+    if (now.hold or now.pausing) and then.stage is not Stage.DONE:
         needed = then.hold and then.hold.kind == "needs_operator"
-        hold = then.hold if needed else Hold("paused")
+        # Releasing such a hold renews a budget, which may no longer be the one that ran out.
+        outdated = then.spent_limit in {"cost_usd", "run_hours", *changed}
+        hold = then.hold if needed and not outdated else Hold("paused")
     return replace(
         then,
         seq=now.seq,
@@ -30,7 +35,9 @@ def rewound(now: State, then: State, event: e.Rewound) -> State:
         roster=now.roster,
         ledger=now.ledger,
         allowance=replace(
-            then.allowance, cost_usd=now.allowance.cost_usd, seconds=now.allowance.seconds
+            counted_afresh(then, changed),
+            cost_usd=now.allowance.cost_usd,
+            seconds=now.allowance.seconds,
         ),
         notes=now.notes,
         notes_prompted=0,

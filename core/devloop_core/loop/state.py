@@ -49,6 +49,11 @@ class Tree(Record):
     protected: tuple[str, ...] = ()
     artefacts: tuple[str, ...] = ()
     edited: tuple[str, ...] = ()
+    commits: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    """Those of the run's `commits` that someone has taken off the branch."""
+    missed: tuple[str, ...] = ()
+    """Those of the missing ones that the operator has been asked about."""
 
     @property
     def overlap(self) -> tuple[str, ...]:
@@ -228,7 +233,9 @@ class State(Record):
 
     @property
     def commits(self) -> tuple[e.Committed, ...]:
-        return tuple(landing for landing in self.landed if isinstance(landing, e.Committed))
+        """Those that the branch still has."""
+        made = (landing for landing in self.landed if isinstance(landing, e.Committed))
+        return tuple(each for each in made if each.commit not in self.tree.missing)
 
     @property
     def unchecked(self) -> bool:

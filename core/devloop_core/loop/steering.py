@@ -4,12 +4,13 @@ A command can arrive while an effect runs, so it only sets flags; the policy act
 that effect has reported.
 """
 
+from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
 from devloop_core.loop import commands as c
 from devloop_core.loop.stages import IN_STEP, Stage
-from devloop_core.loop.state import Hold, State, Turn
+from devloop_core.loop.state import Allowance, Hold, State, Turn
 from devloop_core.loop.values import Role, Treatment
 
 
@@ -60,16 +61,19 @@ def _with_limits(s: State, changes: dict[str, Any]) -> State:
     """The new figure is the whole allowance. If it is used up too, the policy holds again."""
     if s.spent_limit in changes:
         s = _release(s, "ask")
-    marks = s.allowance
-    marks = replace(
-        marks,
-        iteration=len(s.run.steps) if "iterations" in changes else marks.iteration,
-        review=0 if "review_passes" in changes else marks.review,
-        cost_usd=0.0 if "cost_usd" in changes else marks.cost_usd,
-        seconds=0.0 if "run_hours" in changes else marks.seconds,
-    )
     rules = replace(s.rules, limits=replace(s.rules.limits, **changes))
-    return replace(s, rules=rules, allowance=marks)
+    return replace(s, rules=rules, allowance=counted_afresh(s, changes))
+
+
+def counted_afresh(s: State, changed: Container[str]) -> Allowance:
+    """The marks, once these limits count from the run's start again."""
+    marks = s.allowance
+    return Allowance(
+        iteration=len(s.run.steps) if "iterations" in changed else marks.iteration,
+        review=0 if "review_passes" in changed else marks.review,
+        cost_usd=0.0 if "cost_usd" in changed else marks.cost_usd,
+        seconds=0.0 if "run_hours" in changed else marks.seconds,
+    )
 
 
 def _with_note(s: State, note: str) -> State:

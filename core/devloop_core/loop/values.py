@@ -108,7 +108,9 @@ class Change:
 class Concern:
     """Something about a step's files that the analyst and the operator should not miss."""
 
-    kind: Literal["test-deleted", "test-skipped", "checks-edited", "check-rewrote", "left-out"]
+    kind: Literal[
+        "test-deleted", "test-skipped", "checks-edited", "check-rewrote", "left-out", "in-submodule"
+    ]
     path: str
     detail: str
 
@@ -120,7 +122,7 @@ Tools = Literal["checks", "hook"]
 
 HoldReason = Literal[
     "attempts", "agents", "iterations", "review", "cost", "hours", "edits", "overlap", "hook",
-    "branch",
+    "branch", "commits",
 ]  # fmt: skip
 
 

@@ -16,6 +16,12 @@ def defers(state: State, verdict: e.XmlValidated) -> bool:
 
 def objection(state: State, verdict: e.XmlValidated) -> str | None:
     """Why a `completed` verdict is not earned, if it is not."""
+    for concern in state.work.concerns:
+        if concern.kind == "in-submodule":
+            return (
+                f"{concern.path} is a submodule, so {concern.detail}. "
+                "Undo those that you made, and do the work outside it."
+            )
     if not changed(state) and not verdict.no_change_needed:
         return "Nothing was changed."
     if defers(state, verdict):

@@ -13,7 +13,7 @@ from devloop_core.agents.protocol import Account
 from devloop_core.config import loading
 from devloop_core.config.settings import Settings
 from devloop_core.config.trust import Untrusted
-from devloop_core.errors import Problem
+from devloop_core.errors import Problem, disk_faults
 from devloop_core.journal.runs import JOURNAL_FILE, Runs, StoredRun, is_locked, try_lock
 from devloop_core.journal.store import Journal
 from devloop_core.loop.commands import AgentChosen, Command, RewindRequested, RunResumed
@@ -121,9 +121,13 @@ def _place(repository: Repository) -> Path:
 
 def _unfinished(repository: Repository) -> State | None:
     for run in Runs(repository.common_dir).all():
-        if Setup.of(run).git_dir == _place(repository):
-            state = run.state()
-            return state if state.hold and not is_locked(run.lock) else None
+        try:
+            if Setup.of(run).git_dir == _place(repository):
+                state = run.state()
+                run.require_whole()
+                return state if state.hold and not is_locked(run.lock) else None
+        except Problem:  # It cannot be resumed, which is no reason to refuse a new run.
+            return None
     return None
 
 
@@ -161,6 +165,7 @@ def _take(lock: Path, held: ExitStack) -> None:
     held.enter_context(file)
 
 
+@disk_faults()
 def start(found: Survey, task: Task) -> Runner:
     """Records a new run. The work tree is first touched by `Runner.drive`."""
     if found.obstacle:
@@ -214,6 +219,7 @@ def _create_journal(run: StoredRun, first: RunStarted) -> None:
     draft.rename(run.folder / JOURNAL_FILE)
 
 
+@disk_faults()
 def resume(
     cwd: Path,
     run_id: str | None,
@@ -230,6 +236,7 @@ def resume(
     with ExitStack() as held:
         _take(repository.lock, held)
         _take(run.lock, held)
+        run.require_whole()
         if config:
             named = loading.load(repository.root, config).settings
             mended = {"agents": setup.settings.agents | named.agents, "sandbox": named.sandbox}
@@ -251,12 +258,14 @@ def resume(
     return runner
 
 
+@disk_faults()
 def rewind(cwd: Path, run_id: str | None, seq: int) -> Runner:
     """Takes over a stored run, finished or not. Driving it makes the rewind, and then holds."""
     repository, run, setup = _stored(cwd, run_id)
     with ExitStack() as held:
         _take(repository.lock, held)
         _take(run.lock, held)
+        run.require_whole()
         with closing(run.journal()) as journal:
             now = journal.state()
             rewinding.target(journal, repository, now, seq)
@@ -264,13 +273,14 @@ def rewind(cwd: Path, run_id: str | None, seq: int) -> Runner:
             raise Problem("An earlier rewind was cut short.", "`devloop-tui resume` completes it.")
         usable = catalogue.detect_agents(setup.settings, repository.root)
         runner = Runner(repository, run, setup, _on_offer(now.rules.chains, usable), held.pop_all())
-    runner.send(RewindRequested(seq))
+    runner.send(RewindRequested(seq, takes_over=True))
     return runner
 
 
 def _stored(cwd: Path, run_id: str | None) -> tuple[Repository, StoredRun, Setup]:
     repository = Repository.find(cwd)
     run = Runs(repository.common_dir).find(run_id)
+    run.state()  # The journal's format is checked first, since it is that of the setup too.
     setup = Setup.of(run)
     if setup.git_dir != _place(repository):
         raise Problem(

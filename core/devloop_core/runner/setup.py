@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from devloop_core.config.settings import Settings
+from devloop_core.errors import Problem
 from devloop_core.journal.runs import StoredRun
+from devloop_core.journal.store import damaged
 from devloop_core.processes.access import SandboxKind
 
-_FILE = "setup.json"
+SETUP_FILE = "setup.json"
 
 
 class Setup(BaseModel):
@@ -25,10 +27,21 @@ class Setup(BaseModel):
     sandbox: SandboxKind
 
     def save(self, run: StoredRun) -> None:
-        draft = run.folder / f"{_FILE}.draft"
-        draft.write_text(self.model_dump_json(indent=2))
-        draft.replace(run.folder / _FILE)
+        draft = run.folder / f"{SETUP_FILE}.draft"
+        draft.write_text(self.model_dump_json(indent=2), "utf-8")
+        draft.replace(run.folder / SETUP_FILE)
 
     @staticmethod
     def of(run: StoredRun) -> "Setup":
-        return Setup.model_validate_json((run.folder / _FILE).read_bytes())
+        path = run.folder / SETUP_FILE
+        try:
+            return Setup.model_validate_json(path.read_bytes())
+        except OSError as error:
+            raise damaged(path, error.strerror or "it cannot be read") from error
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ".".join(map(str, first["loc"]))
+            if first["type"] == "extra_forbidden":
+                cause = f"{path} holds a setting that this version lacks: {where}."
+                raise Problem(cause, "Upgrade devloop-tui.") from error
+            raise damaged(path, f"{where}: {first['msg']}" if where else first["msg"]) from error

@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from devloop_core.workspace.git import Git, names, terminated
+from devloop_core.workspace.originals import Originals
 from devloop_core.workspace.repository import Repository
 
 ABSENT = "000000"
@@ -53,6 +54,10 @@ class Scan:
         return Scan(self.head, self.branch, changed, untracked)
 
 
+def refs_of(run: str) -> str:
+    return f"refs/devloop/{run}"
+
+
 def copy_index(source: Path, target: Path) -> None:
     # The time must be kept: by it git knows which entries it may not trust.
     target.unlink(missing_ok=True)
@@ -65,10 +70,11 @@ class Snapshots:
 
     def __init__(self, repository: Repository, run: str, folder: Path, git: Git) -> None:
         self._repository = repository
-        self._refs = f"refs/devloop/{run}"
+        self._refs = refs_of(run)
         self._index = folder / "snapshot.index"
         self._spare = folder / "spare.index"
         self._git = git.with_index(self._index)
+        self.originals = Originals(self._git, folder)
         self._written: str | None = None
         self._kept: set[str] = set()
         self.tree_of = cache(self._tree_of)
@@ -164,8 +170,10 @@ class Snapshots:
         current = self.take(())
         target = self.overlay(current, entries)
         self._written = None
-        self._git("read-tree", "-m", "-u", "--no-recurse-submodules", current, target)
-        return self.take(())
+        # Applying a sparse checkout's patterns would remove the operator's files outside them.
+        options = ("-m", "-u", "--no-recurse-submodules", "--no-sparse-checkout")
+        self._git("read-tree", *options, current, target)
+        return self.take(self.originals.put_back(entries))
 
 
 def set_entries(git: Git, entries: Mapping[str, str]) -> None:

@@ -32,7 +32,9 @@ def status(arguments: Namespace) -> int:
 
 
 def events(arguments: Namespace) -> int:
-    with closing(stored_run(arguments).journal()) as journal:
+    run = stored_run(arguments)
+    run.state()  # Refuses a damaged journal before any of it is printed.
+    with closing(run.journal()) as journal:
         if arguments.json:
             lines = journal.json_lines()
         else:
