@@ -1,6 +1,7 @@
 """Every test runs with a scratch home and none of the machine's settings or credentials."""
 
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -9,6 +10,9 @@ from tests.support.project import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# Under nohup every program that a test starts would ignore a hang-up.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 KEPT = ("PYTEST_", "DEVLOOP_TEST_", "TEXTUAL_SNAPSHOT_")
 GIT_CONFIG = """\
