@@ -1,5 +1,7 @@
 """What can go wrong: `Problem` on the operator's side, `AgentError` on an agent's."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import ClassVar, Literal
 
 StreamReason = Literal["login", "billing", "permissions", "exit", "other"]
@@ -15,6 +17,15 @@ class Problem(Exception):
 
     def __str__(self) -> str:
         return f"{self.cause} {self.remedy}"
+
+
+@contextmanager
+def disk_faults() -> Iterator[None]:
+    """What the file system refuses is a Problem, and no fault of ours."""
+    try:
+        yield
+    except OSError as error:
+        raise Problem(f"{error}.", "Check the disk's space and permissions, and go on.") from error
 
 
 class AgentError(Exception):

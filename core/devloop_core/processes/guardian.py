@@ -4,8 +4,11 @@ import hashlib
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
+
+import psutil
 
 from devloop_core.processes.family import Family
 
@@ -41,6 +44,8 @@ class Guardian:
         self._watcher = subprocess.Popen(
             ["/bin/sh", "-c", _WATCHER, "devloop-guardian", mark, str(self._epitaph or ""), *sweep],
             cwd="/",
+            # `reap` ends a late watcher too, or it could date a death that has been dealt with.
+            env={**os.environ, self._tag: "watcher"},
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -57,6 +62,15 @@ class Guardian:
 def reap(token: str) -> None:
     """End whatever any runner with this token left running. Call it before starting anything."""
     _sweep(_tag(token), None)
+
+
+def date_death(epitaph: Path, last_seen: float) -> None:
+    """Make the file if no watcher has. Nothing of the run may be alive any more."""
+    with suppress(OSError, psutil.Error):
+        epitaph.touch(exist_ok=False)
+        # The first process is as old as the machine's boot, or the container's.
+        if (booted := psutil.Process(1).create_time()) > last_seen:
+            os.utime(epitaph, (booted, booted))
 
 
 def _tag(token: str) -> str:

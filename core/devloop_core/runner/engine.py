@@ -9,14 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 from queue import SimpleQueue
 
-from devloop_core.errors import Problem
+from devloop_core.errors import Problem, disk_faults
 from devloop_core.journal.runs import StoredRun
 from devloop_core.loop import effects as fx
 from devloop_core.loop import policy
 from devloop_core.loop.commands import Command, RunInterrupted
 from devloop_core.loop.events import Event, RunFailed, TreeInspected, WorkspacePrepared
 from devloop_core.loop.state import State
-from devloop_core.processes.guardian import Guardian, reap
+from devloop_core.processes.guardian import Guardian, date_death, reap
 from devloop_core.runner.performer import Performer
 from devloop_core.runner.setup import Setup
 from devloop_core.runner.watch import FileWatch
@@ -74,14 +74,21 @@ class Runner:
 
     def drive(self, stay: bool = False) -> State:
         """Block until the run is done or left, or, unless `stay`, until it is held."""
-        with self._held:
+        with disk_faults(), self._held:
             reap(self._setup.token)
+            self._date_loose_ends()
+            self._held.callback(self._date_loose_ends)  # A full disk leaves some, as a crash does.
             with Guardian(self._setup.token, self.run.epitaph) as guardian, self._watch:
                 self._performer = Performer(
                     self._repository, self.run, self._setup, self.state, guardian.env, self._watch
                 )
                 asyncio.run(self._drive(self._performer, stay))
         return self.state
+
+    def _date_loose_ends(self) -> None:
+        state = self.state
+        if state.tree.seen and (state.call or state.status == "running"):
+            date_death(self.run.epitaph, state.time)
 
     async def _drive(self, performer: Performer, stay: bool) -> None:
         self._loop = asyncio.get_running_loop()
@@ -113,11 +120,10 @@ class Runner:
             stop.set()
             await asyncio.wait([work])
         try:
-            return work.result()
+            with disk_faults():
+                return work.result()
         except Problem as problem:
             return [RunFailed(problem.cause, problem.remedy)]
-        except OSError as error:
-            return [RunFailed(f"{error}.", "Check the disk's space and permissions, and go on.")]
         except Exception as error:
             report = self.run.folder / "fault.txt"
             report.write_text(traceback.format_exc())

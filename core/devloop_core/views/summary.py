@@ -137,6 +137,8 @@ def _caveats(state: State) -> list[str]:
     elif state.status == "done" and state.unchecked:
         failing = [result.command for result in state.checks if not result.passed]
         notes.append(f"Tolerated, and still failing: {listed(failing)}")
+    if gone := [commit[:7] for commit in state.tree.missing]:
+        notes.append(f"Commits of the run that were taken off the branch: {listed(gone)}")
     if state.commits and state.tree.protected:
         notes.append(f"Verified with uncommitted files present: {listed(state.tree.protected)}")
     notes += [f"{concern.path}: {concern.detail}" for concern in state.concerns[:10]]

@@ -37,8 +37,17 @@ def move(git: Git, snapshots: Snapshots, plan: e.RewindPlanned) -> None:
         git("symbolic-ref", *why, "HEAD", ref)
     old, new = snapshots.tree_of(plan.old_head), snapshots.tree_of(plan.head)
     staged = set(names(git("diff-index", "--cached", "--name-only", "-z", old)))
-    moved = snapshots.differences(old, new)
-    set_entries(git, {path: moved[path].new for path in moved if path not in staged})
+    changed = snapshots.differences(old, new)
+    set_entries(git, {path: changed[path].new for path in changed if path not in staged})
+
+
+def moved(git: Git, tree: Tree, head: str | None) -> e.BranchMoved:
+    """Someone else has put the branch at `head`."""
+    tips = "".join(f"{tip}\n" for tip in (*tree.commits, *((f"^{head}",) if head else ())))
+    # `git gc` may have removed some of them altogether.
+    beyond = git("rev-list", "--ignore-missing", "--stdin", stdin=tips).split()
+    gone = (c for c in tree.commits if c in beyond or git.ask("cat-file", "-e", c) is None)
+    return e.BranchMoved(head, tuple(gone))
 
 
 def _tip(git: Git, branch: str) -> str | None:
