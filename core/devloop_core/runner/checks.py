@@ -12,6 +12,7 @@ from devloop_core.runner.stopping import unless_stopped
 from devloop_core.runner.variables import variables
 from devloop_core.workspace.concerns import concerns_of
 from devloop_core.workspace.parts import Workspace
+from devloop_core.workspace.strays import concerns_about
 
 
 class Checker:
@@ -20,10 +21,15 @@ class Checker:
         self.logs: tuple[tuple[str, Path], ...] = ()
 
     async def run(self, effect: fx.RunChecks, stop: asyncio.Event) -> list[e.Event]:
-        tracker = self._workspace.tracker
+        tracker, strays = self._workspace.tracker, self._workspace.strays
+        found = await strays.find(effect.tree.seen, tracker.exclusions)
+        if not effect.iteration:
+            strays.begin(found)
+        astray = tuple(concerns_about(found))
         if not effect.commands:
-            return [e.ChecksRun(effect.iteration, (), self._concerns(effect.tree, ()))]
+            return [e.ChecksRun(effect.iteration, (), astray + self._concerns(effect.tree, ()))]
         results = await unless_stopped(self._run_all(effect), stop)
+        strays.excuse((await strays.find(effect.tree.seen, tracker.exclusions)).keys() - found)
         snapshot = tracker.after_tools(effect.tree, "checks")
         if results is None:
             return [snapshot]
@@ -31,7 +37,7 @@ class Checker:
             Concern("check-rewrote", path, "changed while the checks ran")
             for path in snapshot.touched
         )
-        concerns = self._concerns(effect.tree, effect.commands) + rewritten
+        concerns = astray + self._concerns(effect.tree, effect.commands) + rewritten
         return [e.ChecksRun(effect.iteration, results, concerns), snapshot]
 
     def _concerns(self, tree: Tree, commands: tuple[str, ...]) -> tuple[Concern, ...]:

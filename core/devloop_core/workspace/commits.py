@@ -4,6 +4,7 @@ The hooks are run one by one, and the commit is made after them. So one that is 
 polluted never exists, and the branch moves in a single step that can safely be repeated.
 """
 
+import os
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +15,7 @@ from devloop_core.loop import events as e
 from devloop_core.loop.state import Tree
 from devloop_core.loop.values import listed
 from devloop_core.views.text import plain
+from devloop_core.workspace.branches import moved
 from devloop_core.workspace.git import Git
 from devloop_core.workspace.repository import Repository
 from devloop_core.workspace.shell import Shell
@@ -39,23 +41,34 @@ class Committer:
 
     async def prepare(self, effect: fx.PrepareCommit) -> list[e.Event]:
         tree, n = effect.tree, effect.message.iteration
+        if name := self._repository.unfinished_command():
+            # Were the branch moved under it, the operator's next commit would conclude it.
+            remedy = f"Finish it, or end it and keep the files with `git {name} --quit`, and go on."
+            raise Problem(f"A `git {name}` was begun during the run and is unfinished.", remedy)
         candidate = self._candidate(tree)
         if candidate == self._snapshots.tree_of(tree.head):
             return [e.CommitSkipped(n, "no-change")]
         message = plain(f"{effect.message.subject}\n\n{effect.message.body}").strip() + "\n"
+        message = os.fsdecode(message.encode())  # So that git gets UTF-8 in any locale.
         events: list[e.Event] = []
         if any(map(self._has_hook, _HOOKS)):
             # In the temporary folder, because hooks must be able to write there from the sandbox.
             with TemporaryDirectory(prefix="devloop-") as folder:
                 file = Path(folder, "COMMIT_EDITMSG")
-                file.write_text(message)
+                file.write_bytes(os.fsencode(message))
                 events = await self._run_hooks(effect, candidate, file)
                 if not isinstance(events[-1], e.SnapshotTaken):
                     return events
                 if not file.is_symlink():  # A link could lead to what the sandbox hides.
-                    message = self._git("stripspace", stdin=file.read_text(errors="replace")) + "\n"
+                    message = self._git("stripspace", stdin=os.fsdecode(file.read_bytes())) + "\n"
         options = [*(("-p", tree.head) if tree.head else ()), *(("-S",) if self._signs else ())]
-        commit = self._git("commit-tree", *options, candidate, stdin=message)
+        try:
+            commit = self._git("commit-tree", *options, candidate, stdin=message)
+        except Problem as problem:
+            if not self._signs:
+                raise
+            remedy = "A run cannot ask for a passphrase: unlock the key in ssh-agent or gpg-agent."
+            raise Problem(f"The commit could not be signed. {problem.cause}", remedy) from problem
         return [*events, e.CommitPrepared(n, commit)]
 
     def _candidate(self, tree: Tree) -> str:
@@ -118,7 +131,7 @@ class Committer:
             if tip == tree.head:
                 self._git("update-ref", "-m", why, ref, commit, tree.head or "")
             elif not tip or self._git.ask("merge-base", "--is-ancestor", commit, tip) is None:
-                return e.BranchMoved(tip)
+                return moved(self._git, tree, tip)
             elif tip != commit:
                 return e.Committed(effect.iteration, commit, subject)
         if self._repository.branch() == tree.branch:

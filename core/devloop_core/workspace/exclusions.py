@@ -1,13 +1,17 @@
 """Untracked files that stay out of snapshots, and so out of prompts and commits."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 from fnmatch import translate
 from pathlib import Path
 
+from devloop_core.errors import Problem
 from devloop_core.secrets import looks_secret
+from devloop_core.workspace.git import Git, names
 
 LARGEST_FILE = 50 * 1024 * 1024
+MOST_FILES = 100_000
 
 GENERATED_FOLDERS = frozenset(
     {"node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".venv", ".tox"}
@@ -18,6 +22,26 @@ _LITTER_NAMES = ("*.pyc", ".DS_Store", ".*.sw[a-p]", ".#*", "*~", "nohup.out")
 _LITTER = re.compile("|".join(map(translate, _LITTER_NAMES)))
 
 SECRET = "left out of the commit, because it looks like a secret"
+
+
+def ignored_paths(git: Git) -> list[str]:
+    """An ignored folder stands for all that is in it, and ends in a slash."""
+    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    listed = names(git("ls-files", *options))
+    # Git also lists a folder that is not ignored itself but holds only ignored files.
+    with_content = {path.rstrip("/").rpartition("/")[0] + "/" for path in listed}
+    return [path for path in listed if path not in with_content]
+
+
+def require_few(paths: Collection[str]) -> None:
+    """Of new and changed files, before any of them is read."""
+    if len(paths) > MOST_FILES:
+        ((place, count),) = Counter(path.partition("/")[0] for path in paths).most_common(1)
+        raise Problem(
+            f"{len(paths):,} files are new or changed, and the limit is {MOST_FILES:,}. "
+            f"{count:,} of them are in {place}.",
+            "Remove them, or name them in .git/info/exclude, and go on.",
+        )
 
 
 class Exclusions:
@@ -45,8 +69,13 @@ class Exclusions:
         try:
             if looks_secret(file):
                 return SECRET
-            if file.lstat().st_size > LARGEST_FILE:
+            if file.lstat().st_size > LARGEST_FILE and not self._is_in_lfs(path):
                 return f"left out of the commit, because it is over {LARGEST_FILE >> 20} MB"
         except OSError as error:
             return f"left out of the commit, because it cannot be read ({error.strerror})"
         return None
+
+    def _is_in_lfs(self, path: str) -> bool:
+        git = Git(self._root)
+        wanted = git("check-attr", "-z", "filter", "--", path).endswith("\0lfs\0")
+        return wanted and bool(git.ask("config", "filter.lfs.clean"))

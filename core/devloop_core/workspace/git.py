@@ -11,6 +11,8 @@ from devloop_core.errors import Problem
 # Git sets these for its hooks and aliases. Inherited, they would aim a command at other files.
 _LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 _SECONDS = 600
+# With safecrlf, one file with the other kind of line ends would make every snapshot fail.
+_SETTINGS = ("-c", "core.safecrlf=false")
 
 
 def environment() -> dict[str, str]:
@@ -57,9 +59,10 @@ class Git:
         return self._run(("cat-file", "blob", object_id), "").stdout
 
     def _run(self, arguments: tuple[str, ...], stdin: str) -> "subprocess.CompletedProcess[bytes]":
+        hooks = () if self.hooks else ("-c", "core.hooksPath=/dev/null")
         try:
             return subprocess.run(
-                ["git", *(() if self.hooks else ("-c", "core.hooksPath=/dev/null")), *arguments],
+                ["git", *_SETTINGS, *hooks, *arguments],
                 cwd=self.root,
                 env=self.env,
                 input=os.fsencode(stdin),

@@ -8,6 +8,7 @@ from devloop_core.workspace.guard import Guard
 from devloop_core.workspace.repository import Repository
 from devloop_core.workspace.shell import Shell
 from devloop_core.workspace.snapshots import Snapshots
+from devloop_core.workspace.strays import Strays
 from devloop_core.workspace.tracker import Tracker
 
 
@@ -19,6 +20,7 @@ class Workspace:
         self.shell = shell
         self.snapshots = Snapshots(repository, folder.name, folder, git)
         self.tracker = Tracker(git, self.snapshots, folder)
+        self.strays = Strays(git, shell)
         self.committer = Committer(repository, git, self.snapshots, self.tracker, self.shell)
 
     def guard(self, folder: Path, name: str) -> Guard:

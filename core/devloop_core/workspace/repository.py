@@ -13,6 +13,7 @@ OLDEST_GIT = (2, 36)  # For `git hook run`.
 _IN_PROGRESS = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
+    "rebase-apply/applying": "am",
     "rebase-apply": "rebase",
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
@@ -72,16 +73,19 @@ class Repository:
         listing = self.git("--no-optional-locks", "status", *options)
         return tuple(dict.fromkeys(entry[3:] for entry in names(listing)))
 
+    def unfinished_command(self) -> str | None:
+        found = (name for mark, name in _IN_PROGRESS.items() if (self.git_dir / mark).exists())
+        return next(found, None)
+
     def require_ready(self) -> None:
         """Raise a Problem if a commit could not be made here."""
         version = self.git("--version")
         if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT:
             oldest = ".".join(map(str, OLDEST_GIT))
             raise Problem(f"{version} is too old.", f"Install git {oldest} or later.")
-        for marker, name in _IN_PROGRESS.items():
-            if (self.git_dir / marker).exists():
-                remedy = f"Finish it, or give it up with: git {name} --abort"
-                raise Problem(f"A {name} is in progress.", remedy)
+        if name := self.unfinished_command():
+            remedy = f"Finish it, or give it up with: git {name} --abort"
+            raise Problem(f"A {'`git am`' if name == 'am' else name} is in progress.", remedy)
         if self.git("ls-files", "--unmerged"):
             raise Problem("Some files have conflicts.", "Resolve them, and `git add` the result.")
         if not all(self.git.ask("var", f"GIT_{who}_IDENT") for who in ("AUTHOR", "COMMITTER")):

@@ -12,7 +12,7 @@ from devloop_core.loop import events as e
 from devloop_core.loop.state import Tree
 from devloop_core.loop.values import Change, Concern, Tools, Treatment
 from devloop_core.workspace.branches import moved
-from devloop_core.workspace.exclusions import Exclusions
+from devloop_core.workspace.exclusions import Exclusions, ignored_paths, require_few
 from devloop_core.workspace.git import Git, names, terminated
 from devloop_core.workspace.keepsakes import Keepsakes
 from devloop_core.workspace.snapshots import Difference, Scan, Snapshots
@@ -31,7 +31,7 @@ class Tracker:
         fixed: list[str] = []
         with suppress(FileNotFoundError):
             fixed = names(os.fsdecode(self._excluded_file.read_bytes()))
-        self._exclusions = Exclusions(git.root, fixed)
+        self.exclusions = Exclusions(git.root, fixed)
         self.keepsakes = Keepsakes(git.root, folder)
         self.left_out: tuple[Concern, ...] = ()
         """The new files that the last snapshot refused."""
@@ -50,15 +50,13 @@ class Tracker:
         committed = self._snapshots.tree_of(scan.head)
         own = () if include_changes else tuple(self._snapshots.differences(committed, snapshot))
         base = committed if include_changes else snapshot
+        self._snapshots.originals.save(self._entries(scan.head, snapshot))
         return [e.WorkspacePrepared(scan.head, own), self._event("start", Tree(), snapshot, base)]
 
     def _exclude_from_now_on(self, scan: Scan) -> None:
-        options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        listed = names(self._git("ls-files", *options))
-        # Git also lists a folder that is not ignored itself but holds only ignored files.
-        with_content = {path.rstrip("/").rpartition("/")[0] + "/" for path in listed}
-        ignored = [path for path in listed if path not in with_content]
+        ignored = ignored_paths(self._git)
         rules = Exclusions(self._git.root)
+        require_few([*scan.changed, *(path for path in scan.untracked if not rules.covers(path))])
         refused = [
             path
             for path in scan.untracked
@@ -66,7 +64,7 @@ class Tracker:
             if not rules.covers(path) and (path.endswith(".log") or rules.objection(path))
         ]
         self._excluded_file.write_bytes(os.fsencode(terminated(ignored + refused)))
-        self._exclusions = Exclusions(self._git.root, ignored + refused)
+        self.exclusions = Exclusions(self._git.root, ignored + refused)
         self.keepsakes.begin(path for path in ignored + refused if not rules.covers(path))
 
     def after_agent(self, tree: Tree, scan: Scan, undo: Mapping[str, str]) -> list[e.Event]:
@@ -81,6 +79,7 @@ class Tracker:
             self._snapshots.forget_ignored(path for path in changes if changes[path].added)
             snapshot = self._snapshots.take(())
             touched = self._snapshots.differences(tree.seen, snapshot)
+        self._undo_conversions(tree, scan, touched)
         wiped = self._wiped(tree, snapshot, touched)
         back = {path: d.old for path, d in touched.items() if undo.get(path) == d.new} | wiped
         if back:
@@ -113,6 +112,11 @@ class Tracker:
         made = tuple(self._admitted(scan, tree))
         snapshot = self._snapshots.take(scan.changed)
         touched = self._snapshots.differences(tree.seen, snapshot)
+        # Hook managers take unstaged edits away while they work, and for good if they are stopped.
+        if cause == "hook" and (wiped := self._wiped(tree, snapshot, touched)):
+            snapshot = self._snapshots.restore(wiped)
+            touched = self._snapshots.differences(tree.seen, snapshot)
+        self._undo_conversions(tree, scan, touched)
         return self._event(cause, tree, snapshot, self._set_aside(tree, touched), made)
 
     def after_reader(self, tree: Tree, scan: Scan) -> list[e.Event]:
@@ -134,7 +138,9 @@ class Tracker:
         scan = self._snapshots.scan()
         if scan.branch != tree.branch:
             return [off_branch(tree, scan)]
-        events: list[e.Event] = [] if scan.head == tree.head else [moved(self._git, tree, scan.head)]
+        events: list[e.Event] = []
+        if scan.head != tree.head:
+            events.append(moved(self._git, tree, scan.head))
         snapshot = self._take(scan, tree)
         touched = self._snapshots.differences(tree.seen, snapshot)
         if not touched and not events:
@@ -168,6 +174,7 @@ class Tracker:
             if path in settled and (path in joining or path not in uncommitted)
         }
         kept = {path: touched[path] for path in protected if path in touched}
+        self._snapshots.originals.save({path: change.new for path, change in kept.items()})
         base = self._snapshots.overlay(self._set_aside(tree, kept), entries)
         return [self._event("operator", tree, snapshot, base), e.TreeInspected(protected)]
 
@@ -197,6 +204,16 @@ class Tracker:
     def _uncommitted(self, head: str | None, snapshot: str) -> dict[str, Difference]:
         return self._snapshots.differences(self._snapshots.tree_of(head), snapshot)
 
+    def _entries(self, head: str | None, snapshot: str) -> dict[str, str]:
+        return {path: change.new for path, change in self._uncommitted(head, snapshot).items()}
+
+    def _undo_conversions(self, tree: Tree, scan: Scan, touched: Mapping[str, Difference]) -> None:
+        """A stash and its return can change the line ends of a file, which no snapshot shows."""
+        if rewritten := set(tree.protected).intersection(scan.changed).difference(touched):
+            entries = self._entries(tree.head, tree.seen)
+            theirs = {path: entries[path] for path in rewritten if path in entries}
+            self._snapshots.take(self._snapshots.originals.put_back(theirs))
+
     def _set_aside(self, tree: Tree, foreign: Mapping[str, Difference]) -> str:
         """The base with these changes in it, other than those to the step's own files."""
         own = {change.path for change in tree.changes}
@@ -208,8 +225,9 @@ class Tracker:
 
     def _admitted(self, scan: Scan, tree: Tree) -> list[str]:
         skipped = set(tree.artefacts).union(_own_output(self._git.root, scan.untracked))
-        new = [p for p in scan.untracked if p not in skipped and not self._exclusions.covers(p)]
-        objections = {path: self._exclusions.objection(path) for path in new}
+        new = [p for p in scan.untracked if p not in skipped and not self.exclusions.covers(p)]
+        require_few({*new, *scan.changed, *(change.path for change in tree.changes)})
+        objections = {path: self.exclusions.objection(path) for path in new}
         self.left_out = tuple(Concern("left-out", p, why) for p, why in objections.items() if why)
         return [path for path in new if not objections[path]]
 

@@ -1,0 +1,100 @@
+"""Work that the checks can see and no commit would hold: in submodules, or in ignored files."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import PurePosixPath
+
+from devloop_core.errors import Problem
+from devloop_core.loop.values import Concern, listed
+from devloop_core.workspace.exclusions import Exclusions, ignored_paths
+from devloop_core.workspace.git import Git, names, terminated
+from devloop_core.workspace.shell import Shell
+
+_SOURCE = re.compile(
+    r"\.(py|[cm]?[jt]sx?|vue|svelte|rs|go|java|kt|scala|swift|c|cc|cpp|h|hpp|cs|rb|php|exs?|lua"
+    r"|dart|zig|hs|sh|sql|proto)$"
+)
+_BUILT = re.compile(
+    r"(^|/)(\.[^/]+|_?build|dist|target|out|obj|coverage|htmlcov|_?site|venv|vendor|deps"
+    r"|_*generated_*|cmake-build[^/]*|[^/]+\.egg-info)/|\.(min|d|pb|gen)\.\w+$|_pb2\w*\.py$"
+)
+# An ignored folder with more entries than this was not written by hand.
+_MOST_BY_HAND = 200
+_STATUS = (
+    'git -C "$1" --no-optional-locks status --porcelain -z --no-renames --untracked-files=all '
+    "--ignore-submodules=none 2>/dev/null"
+)
+_STATUS_SECONDS = 600
+
+
+class Strays:
+    """Those that were there at the start, or that the checks make, are excused for good."""
+
+    def __init__(self, git: Git, shell: Shell) -> None:
+        self._git = git
+        self._shell = shell
+        self._file = shell.folder / "excused"
+
+    async def find(self, snapshot: str, exclusions: Exclusions) -> dict[str, str | None]:
+        """Each path, with the submodule that it is in."""
+        excused = Exclusions(self._git.root, self._excused())
+        found: dict[str, str | None] = dict.fromkeys(self._ignored_sources(exclusions))
+        for entry in names(self._git("ls-tree", "-r", "-d", "-z", snapshot)):
+            facts, _, module = entry.partition("\t")
+            if facts.startswith("160000") and not excused.covers(f"{module}/"):
+                found |= {f"{module}/{path}": module for path in await self._edits(module)}
+        return {path: module for path, module in found.items() if not excused.covers(path)}
+
+    def begin(self, found: dict[str, str | None]) -> None:
+        """A submodule that holds work of the operator's is excused as a whole."""
+        if not self._file.exists():
+            self._file.touch()
+            self.excuse(f"{module}/" for module in set(found.values()) if module)
+
+    def excuse(self, paths: Iterable[str]) -> None:
+        with self._file.open("ab") as file:
+            file.write(os.fsencode(terminated(paths)))
+
+    def _excused(self) -> list[str]:
+        return names(os.fsdecode(self._file.read_bytes())) if self._file.exists() else []
+
+    async def _edits(self, module: str) -> list[str]:
+        folder = self._git.root / module
+        if not (folder / ".git").exists():  # It is not checked out, so it should be empty.
+            return [path.name for path in folder.glob("*")]
+        # In the sandbox, since git obeys the submodule's settings, which an agent can replace.
+        log = "submodule.status"
+        (self._shell.folder / log).unlink(missing_ok=True)
+        argv = ["/bin/sh", "-c", _STATUS, "sh", module]
+        if (await self._shell.run(argv, log, _STATUS_SECONDS, {})).code:
+            remedy = "See why with `git status` there, put that right and go on."
+            raise Problem(f"Git cannot read the submodule {module}.", remedy)
+        return [entry[3:] for entry in names(os.fsdecode((self._shell.folder / log).read_bytes()))]
+
+    def _ignored_sources(self, exclusions: Exclusions) -> Iterator[str]:
+        def by_hand(path: str) -> bool:
+            return not exclusions.covers(path) and not _BUILT.search(path)
+
+        root = self._git.root
+        for entry in filter(by_hand, ignored_paths(self._git)):
+            paths = [entry]
+            if entry.endswith("/"):
+                within = islice((root / entry).rglob("*"), _MOST_BY_HAND + 1)
+                paths = sorted(str(path.relative_to(root)) for path in within)
+            if len(paths) <= _MOST_BY_HAND:
+                sources = (path for path in paths if _SOURCE.search(path) and by_hand(path))
+                yield from (path for path in sources if not self._is_compiled(path))
+
+    def _is_compiled(self, path: str) -> bool:
+        origins = (PurePosixPath(path).with_suffix(suffix) for suffix in (".ts", ".tsx", ".pyx"))
+        return path.endswith((".js", ".c")) and any((self._git.root / o).exists() for o in origins)
+
+
+def concerns_about(found: dict[str, str | None]) -> Iterator[Concern]:
+    for module in filter(None, dict.fromkeys(found.values())):
+        paths = listed([path for path in found if found[path] == module])
+        yield Concern("in-submodule", module, f"no commit here can hold the edits to {paths}")
+    for path in islice((path for path in found if not found[path]), _MOST_BY_HAND):
+        yield Concern("left-out", path, "left out of the commit, because git ignores it")
