@@ -114,6 +114,8 @@ def test_l6_a_run_killed_at_any_point_ends_as_an_undisturbed_one(
         shutil.copytree(tmp_path / "beginning", tmp_path / "project")
         if not dies(project, operate, place_points, fatal):
             break
+        if (run := stored(project)) and run.state().status == "done":
+            until(lambda: not survivors())  # There may be no resume to end the watcher.
         operate(project)
         assert outcome(project) | {"calls": project.calls()} == expected, f"point {fatal}"
     assert fatal - 1 == points
