@@ -1,7 +1,7 @@
 """What the operator can ask for. A command is an event like any other, once it is accepted."""
 
 from devloop_core.loop.events import Event
-from devloop_core.loop.values import Role, Treatment
+from devloop_core.loop.values import Role, Step, Treatment
 
 
 class Command(Event): ...
@@ -51,6 +51,25 @@ class AgentChosen(Command):
 
 class NoteAdded(Command):
     note: str
+
+
+class PlanEdited(Command):
+    """New steps in place of all those that follow step `after`, which must be the current one."""
+
+    after: int
+    steps: tuple[Step, ...]
+
+
+class OverrideRequested(Command):
+    """Commit the step as it is, whatever the analyst and the checks say. Hooks still run."""
+
+    iteration: int
+
+
+class FindingsChosen(Command):
+    """Which of the last review's findings to fix, by index. The rest are dismissed."""
+
+    fix: tuple[int, ...]
 
 
 class FailuresTolerated(Command):

@@ -60,6 +60,8 @@ class RunStarted(Event):
     branch: str
     steps: tuple[Step, ...] = ()
     include_changes: bool = False
+    review_from: str | None = None
+    """A commit. If set, the run only reviews what the branch has gained since it."""
 
 
 class WorkspacePrepared(Event):
@@ -279,6 +281,9 @@ class BaselineRecorded(Event):
 class ChecklistAdopted(Event): ...
 
 
+class PlanningSkipped(Event): ...
+
+
 class PlannerInvoked(CallEnded): ...
 
 
@@ -360,6 +365,17 @@ class OutcomeApplied(Event):
 class ClaimRejected(Event):
     iteration: int
     reason: str
+
+
+class OverrideStarted(Event):
+    """The checks run once more, so that the record shows what was accepted."""
+
+    iteration: int
+
+
+class VerdictOverridden(Event):
+    iteration: int
+    failing: tuple[str, ...]
 
 
 class StuckDetected(Event):

@@ -8,12 +8,17 @@ from devloop_core.loop import effects as fx
 from devloop_core.loop import events as e
 from devloop_core.loop.stages import IN_STEP, Stage
 from devloop_core.loop.state import State, Tree
-from devloop_core.loop.values import Tools, listed
+from devloop_core.loop.values import Approval, Tools, listed
 
 S = Stage
 _TOOLS_AT: dict[Stage, Tools] = {
     **dict.fromkeys((S.BASELINE, S.CHECK, S.RECHECK), "checks"),
     S.COMMIT: "hook",
+}
+_APPROVING: dict[Approval, str] = {
+    "plan": "Continue to start on it, or change it first.",
+    "commit": "Read the diff. Continue to commit it, or retry with a note.",
+    "findings": "Continue to have the major ones fixed, or choose among them.",
 }
 Next = fx.Effect | e.Event | tuple[e.Event, ...]
 
@@ -34,7 +39,7 @@ def still_wanted(effect: fx.Effect, state: State) -> bool:
         return not state.cancelled
     if isinstance(effect, fx.Wait) and (state.wait is None or state.pausing):
         return False
-    return state.hold is None and state.retry is None
+    return state.hold is None and state.retry is None and not state.overriding
 
 
 def _due(state: State) -> Next | None:
@@ -69,6 +74,8 @@ def _due(state: State) -> Next | None:
         )
     if state.tree.missing != state.tree.missed:
         return _commits_gone(state.tree)
+    if state.overriding and state.stage in IN_STEP:
+        return e.OverrideStarted(state.iteration)
     if state.failure:
         return chains.answer_failure(state, state.failure)
     if state.retry:
@@ -108,6 +115,8 @@ def _at_stage(state: State) -> Next | None:
         case S.WEIGH_BASELINE:
             failing = tuple(result.command for result in state.baseline if not result.passed)
             return e.BaselineRecorded(failing, rules.tolerate_failing)
+        case S.PLAN if state.run.review_from:
+            return e.PlanningSkipped()
         case S.PLAN:
             return e.ChecklistAdopted() if state.run.steps else _call(state)
         case S.READ_PLAN:
@@ -115,7 +124,8 @@ def _at_stage(state: State) -> Next | None:
         case S.WRITE_PLAN:
             return fx.WritePlan(state.run.title, state.steps)
         case S.OPEN_DEVELOPMENT:
-            return e.PhaseStarted()
+            question = _approval(state, "plan", "The plan awaits your approval.") if not n else None
+            return question or e.PhaseStarted()
         case S.NEXT_STEP:
             return _next_step(state)
         case S.CONTEXT:
@@ -124,6 +134,8 @@ def _at_stage(state: State) -> Next | None:
             return fx.PrepareDevelopmentPrompt(state.ledger.calls + 1, _brief(state))
         case S.CLEAN_XML:
             return fx.CleanDevelopmentXml(n)
+        case S.ANALYSE if attempt.overridden:
+            return e.VerdictOverridden(n, tuple(r.command for r in state.checks if not r.passed))
         case S.DEVELOP | S.ANALYSE | S.REVIEW:
             return _call(state)
         case S.EXTRACT_XML:
@@ -214,9 +226,16 @@ def _call(state: State) -> Next:
     return picked
 
 
+def _approval(state: State, what: Approval, message: str, always: bool = False) -> e.Event | None:
+    if not (always or what in state.rules.approve) or state.approved == state.awaiting:
+        return None
+    return e.OperatorNeeded(what, message, _APPROVING[what])
+
+
 def _next_step(state: State) -> e.Event:
     if state.iteration == len(state.steps):
-        return e.PhaseCompleted()
+        step = verdicts.loose_ends(state)
+        return e.StepAdded(step) if step else e.PhaseCompleted()
     most = state.rules.limits.iterations
     if state.iteration - state.allowance.iteration >= most:
         return e.OperatorNeeded(
@@ -245,6 +264,10 @@ def _commit(state: State) -> Next:
             "Let your edits join its commit, or commit those files yourself and continue. "
             f"To see one as it was: git show {state.tree.base[:12]}:PATH",
         )
+    if not attempt.overridden and (
+        question := _approval(state, "commit", f"Step {n} is verified, and awaits your approval.")
+    ):
+        return question
     assert attempt.message
     accepted = attempt.rewrites[-1].accepted if attempt.rewrites else None
     return fx.PrepareCommit(attempt.message, state.tree, accepted, state.rules.limits.call_seconds)
@@ -252,6 +275,12 @@ def _commit(state: State) -> Next:
 
 def _after_review(state: State) -> e.Event:
     major = state.review.major
+    if state.review.findings:
+        words = f"The review found: {listed([str(f) for f in state.review.findings], 3)}"
+        # A run that was only asked to review changes nothing unless it is told to.
+        unasked = bool(state.run.review_from and major and not state.iteration)
+        if question := _approval(state, "findings", words, always=unasked):
+            return question
     if not major:
         return e.RunFinished(state.unchecked)
     # The limit may have been lowered to none, and a grant must still get the findings fixed.

@@ -10,7 +10,7 @@ from devloop_core.loop.rewinding import rewound
 from devloop_core.loop.stages import Stage, stage_after
 from devloop_core.loop.state import Allowance, Attempt, Hold, LastCall, Setback, State, Turn, Work
 from devloop_core.loop.steering import obey
-from devloop_core.loop.values import counted
+from devloop_core.loop.values import counted, listed
 
 
 def reduce(state: State, event: e.Event, recall: Callable[[int], State] | None = None) -> State:
@@ -69,6 +69,8 @@ def _note_run(s: State, event: e.Event) -> State | None:
             minor = (*s.review.minor, *(f for f in findings if f.severity == "minor"))
             review = replace(s.review, findings=findings, minor=tuple(dict.fromkeys(minor)))
             return replace(s, review=review, turn=Turn())
+        case e.StepAdded(step) if not s.review.major:
+            return replace(s, steps=(*s.steps, step))
         case e.StepAdded(step):
             return replace(s, steps=(*s.steps, step), review=replace(s.review, since=s.tree.head))
     return None
@@ -155,7 +157,7 @@ def _note_files(s: State, event: e.Event) -> State | None:
     tree = s.tree
     match event:
         case e.WorkspacePrepared(head, protected):
-            tree = replace(tree, origin=head, head=head, protected=protected)
+            tree = replace(tree, origin=s.run.review_from or head, head=head, protected=protected)
             return replace(s, tree=tree, stale=None)
         case e.SnapshotTaken():
             tree = replace(
@@ -201,7 +203,8 @@ def _note_development(s: State, event: e.Event) -> State | None:
         case e.IterationStarted(iteration):
             deferred = bool(s.landed) and isinstance(s.landed[-1], e.CommitSkipped)
             work = Work(carried=s.tree.digest if deferred else "")
-            return replace(s, iteration=iteration, work=work, attempt=Attempt(), turn=Turn())
+            s = replace(s, iteration=iteration, overriding=False)
+            return replace(s, work=work, attempt=Attempt(), turn=Turn())
         case e.PromptPrepared(notes=notes):
             return replace(s, notes_prompted=notes)
         case e.AttemptRestarted():
@@ -220,6 +223,14 @@ def _note_development(s: State, event: e.Event) -> State | None:
             log = event.log if isinstance(event, e.CommitRefused) else None
             setback = replace(_setback(attempt.verdict), status="partial", reason=reason, log=log)
             return replace(s, attempt=replace(attempt, setback=setback))
+        case e.OverrideStarted():
+            attempt = replace(attempt, open=False, setback=None, overridden=True)
+            return replace(s, overriding=False, failure=None, wait=None, attempt=attempt)
+        case e.VerdictOverridden(iteration, failing):
+            summary = "Accepted by the operator, not verified."
+            summary += f" Failing: {listed(failing)}" if failing else ""
+            verdict = e.XmlValidated(iteration, "completed", summary)
+            return replace(s, attempt=replace(attempt, verdict=verdict, rewrites=()))
         case e.StuckDetected(reason=reason):
             return replace(s, work=replace(work, stuck=reason))
         case e.ContinuationTriggered() | e.ContinuationBudgetExhausted():
@@ -249,7 +260,8 @@ def _note_development(s: State, event: e.Event) -> State | None:
                 tree = replace(tree, commits=(*tree.commits, event.commit))
             passing = tuple(result.command for result in s.checks if result.passed)
             concerns = tuple(dict.fromkeys(s.concerns + work.concerns))
-            s = replace(s, landed=(*s.landed, event), concerns=concerns)
+            overridden = s.overridden + (s.iteration,) * attempt.overridden
+            s = replace(s, landed=(*s.landed, event), concerns=concerns, overridden=overridden)
             return replace(s, tree=tree, passing=passing, retry=None)
     return None
 

@@ -47,6 +47,7 @@ def rewound(now: State, then: State, event: e.Rewound) -> State:
         wait=None,
         pausing=False,
         retry=None,
+        overriding=False,
         rewind=None,
         orphaned=False,
     )

@@ -89,6 +89,7 @@ TRANSITIONS: dict[type[e.Event], dict[Stage, Stage]] = {
     e.ChecksRun: {S.BASELINE: S.WEIGH_BASELINE, S.CHECK: S.ANALYSE, S.RECHECK: S.COMMIT},
     e.BaselineRecorded: {S.WEIGH_BASELINE: S.PLAN},
     e.ChecklistAdopted: {S.PLAN: S.WRITE_PLAN},
+    e.PlanningSkipped: {S.PLAN: S.OPEN_REVIEW},
     e.PlannerInvoked: {S.PLAN: S.READ_PLAN},
     e.PlanValidated: {S.READ_PLAN: S.WRITE_PLAN},
     e.DocumentRejected: {S.READ_PLAN: S.PLAN, S.READ_REVIEW: S.REVIEW},
@@ -106,6 +107,8 @@ TRANSITIONS: dict[type[e.Event], dict[Stage, Stage]] = {
     e.XmlValidated: {S.VALIDATE_XML: S.ARCHIVE_XML},
     e.XmlArchived: {S.ARCHIVE_XML: S.APPLY},
     e.OutcomeApplied: {S.APPLY: S.JUDGE},
+    e.OverrideStarted: dict.fromkeys(IN_STEP, S.CHECK),
+    e.VerdictOverridden: {S.ANALYSE: S.JUDGE},
     e.ClaimRejected: {S.JUDGE: S.SETBACK, S.COMMIT: S.SETBACK},
     e.ContinuationTriggered: dict.fromkeys((S.JUDGE, S.SETBACK), S.WRITE_CONTINUATION),
     e.ContinuationBudgetExhausted: dict.fromkeys((S.JUDGE, S.SETBACK), S.WRITE_CONTINUATION),
@@ -123,7 +126,7 @@ TRANSITIONS: dict[type[e.Event], dict[Stage, Stage]] = {
     e.ReviewStarted: {S.OPEN_REVIEW: S.REVIEW},
     e.ReviewerInvoked: {S.REVIEW: S.READ_REVIEW},
     e.ReviewValidated: {S.READ_REVIEW: S.WEIGH_REVIEW},
-    e.StepAdded: {S.WEIGH_REVIEW: S.WRITE_PLAN},
+    e.StepAdded: {S.WEIGH_REVIEW: S.WRITE_PLAN, S.NEXT_STEP: S.WRITE_PLAN},
     e.RunFinished: {S.OPEN_REVIEW: S.DONE, S.WEIGH_REVIEW: S.DONE},
 }
 
@@ -136,6 +139,7 @@ DETOURS: dict[type[e.Event], dict[Stage, Stage]] = {
     e.AttemptRestarted: {
         **dict.fromkeys(IN_STEP - {S.WRITE_CONTINUATION}, S.CONTEXT),
         S.READ_PLAN: S.PLAN,
+        S.OPEN_DEVELOPMENT: S.PLAN,
         S.READ_REVIEW: S.REVIEW,
         S.WEIGH_REVIEW: S.REVIEW,
     },

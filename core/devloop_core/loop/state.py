@@ -90,6 +90,7 @@ class Attempt(Record):
     rewrites: tuple[e.HookRewroteFiles, ...] = ()
     unchecked: tuple[str, ...] = ()
     commit: str = ""
+    overridden: bool = False
 
 
 class Work(Record):
@@ -160,6 +161,7 @@ class Review(Record):
     since: str | None = None
     findings: tuple[Finding, ...] = ()
     minor: tuple[Finding, ...] = ()
+    dismissed: tuple[Finding, ...] = ()
 
     @property
     def major(self) -> tuple[Finding, ...]:
@@ -202,6 +204,11 @@ class State(Record):
 
     hold: Hold | None = None
     pausing: bool = False
+    overriding: bool = False
+    overridden: tuple[int, ...] = ()
+    """The steps that landed on the operator's word."""
+    approved: str = ""
+    """What the operator last approved: see `awaiting`."""
     retry: c.RetryRequested | None = None
     rewind: c.RewindRequested | e.RewindPlanned | None = None
     orphaned: bool = False
@@ -247,6 +254,20 @@ class State(Record):
         """The field of `Limits` that holds the run, if raising it would let the run go on."""
         return _LIMIT_BEHIND.get(self.hold.reason) if self.hold else None
 
+    @property
+    def awaiting(self) -> str:
+        """Names what an approval now would be for, such that it holds for nothing else."""
+        return f"{self.stage} {self.iteration} {self.tree.digest} {self.last_call.call}"
+
+    def admits(self, command: c.Command) -> bool:
+        """As `accepts`, and the run has not moved on since the operator looked."""
+        match command:
+            case c.PlanEdited(after, steps) if after != self.iteration or not (after or steps):
+                return False
+            case c.OverrideRequested(iteration) if iteration != self.iteration:
+                return False
+        return self.accepts(type(command))
+
     def accepts(self, command: type[c.Command]) -> bool:
         """Whether such a command can do anything now. The runner drops those that cannot."""
         if command is c.RewindRequested:
@@ -261,7 +282,14 @@ class State(Record):
             case c.ContinueRequested:
                 return bool(self.hold or self.wait or self.pausing)
             case c.RetryRequested:
-                return self.stage in IN_STEP or self.stage in _RETRYABLE_CALLS
+                replanning = bool(self.hold and self.hold.reason == "plan" and not self.run.steps)
+                return self.stage in IN_STEP or self.stage in _RETRYABLE_CALLS or replanning
+            case c.PlanEdited:
+                return bool(self.steps) and self.phase != "review" and self.stage is not Stage.PLAN
+            case c.OverrideRequested:
+                return self.stage in IN_STEP and self.work.attempts > 0 and not self.overriding
+            case c.FindingsChosen:
+                return self.stage is Stage.WEIGH_REVIEW and bool(self.review.findings and self.hold)
             case c.FailuresTolerated:
                 failing = any(not result.passed for result in self.baseline)
                 return failing and not self.rules.tolerate_failing

@@ -25,17 +25,27 @@ def obey(s: State, command: c.Command) -> State:
             return replace(s, pausing=True)
         case c.RunResumed(edits):
             s = replace(s, cancelled=True, stale=edits, orphaned=_died_at_work(s))
-            return _release(s, edits)
+            # The screen resumes with "ask", and shows the question again before it is answered.
+            return _release(s if edits == "ask" else _approve(s), edits)
         case c.RewindRequested():
             hold = s.hold if s.hold and s.hold.kind == "needs_operator" else Hold("paused")
             return replace(s, rewind=command, cancelled=True, hold=hold, pausing=False)
         case c.ContinueRequested(edits):
-            return _release(s, edits)
+            return _release(_approve(s), edits)
+        case c.PlanEdited(after, steps):
+            # The operator's own steps do not count against the limit on added ones.
+            grown = max(0, after + len(steps) - len(s.steps))
+            allowance = replace(s.allowance, iteration=s.allowance.iteration + grown)
+            return replace(s, steps=s.steps[:after] + steps, allowance=allowance)
+        case c.OverrideRequested():
+            return replace(_release(s, "ask"), overriding=True, retry=None, cancelled=True)
+        case c.FindingsChosen(fix):
+            return _release(_approve(_with_findings(s, fix)), "keep")
         case c.RetryRequested(note=note, agent=agent):
             if agent:
                 s = _choose(s, "developer" if s.stage in IN_STEP else s.role, agent)
             s = _with_note(_release(s, "ask"), note)
-            return replace(s, retry=command, cancelled=True)
+            return replace(s, retry=command, overriding=False, cancelled=True)
         case c.AgentChosen(role, agent, now):
             s = _choose(s, role, agent)
             if role != s.role:
@@ -55,6 +65,24 @@ def obey(s: State, command: c.Command) -> State:
 
 def _died_at_work(s: State) -> bool:
     return s.orphaned or not (s.hold or s.stale)
+
+
+def _approve(s: State) -> State:
+    asked = s.hold and s.hold.reason in ("plan", "commit", "findings", "review")
+    return replace(s, approved=s.awaiting) if asked else s
+
+
+def _with_findings(s: State, fix: tuple[int, ...]) -> State:
+    review = s.review
+    chosen = tuple(replace(f, severity="major") for n, f in enumerate(review.findings) if n in fix)
+    review = replace(
+        review,
+        findings=chosen,
+        minor=tuple(finding for finding in review.minor if finding not in review.findings),
+        dismissed=review.dismissed
+        + tuple(f for n, f in enumerate(review.findings) if n not in fix),
+    )
+    return replace(s, review=review)
 
 
 def _with_limits(s: State, changes: dict[str, Any]) -> State:

@@ -10,6 +10,9 @@ ROLES: tuple[Role, ...] = ("planner", "developer", "analyst", "reviewer")
 DevelopmentStatus = Literal["completed", "partial", "failed"]
 
 
+Approval = Literal["plan", "commit", "findings"]
+
+
 @dataclass(frozen=True, slots=True)
 class Step:
     title: str
@@ -94,6 +97,8 @@ class Rules:
     limits: Limits = Limits()
     review: bool = True
     tolerate_failing: bool = False
+    approve: tuple[Approval, ...] = ()
+    """What the operator wants to see before the run acts on it."""
     vendors: dict[str, str] = field(default_factory=dict)
     """Whose models an agent uses, where that is known."""
 
@@ -122,7 +127,7 @@ Tools = Literal["checks", "hook"]
 
 HoldReason = Literal[
     "attempts", "agents", "iterations", "review", "cost", "hours", "edits", "overlap", "hook",
-    "branch", "commits",
+    "branch", "commits", "plan", "commit", "findings",
 ]  # fmt: skip
 
 

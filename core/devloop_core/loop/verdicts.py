@@ -22,6 +22,8 @@ def objection(state: State, verdict: e.XmlValidated) -> str | None:
                 f"{concern.path} is a submodule, so {concern.detail}. "
                 "Undo those that you made, and do the work outside it."
             )
+    if state.attempt.overridden:
+        return None
     if not changed(state) and not verdict.no_change_needed:
         return "Nothing was changed."
     if defers(state, verdict):
@@ -62,6 +64,15 @@ def fall_short(state: State, setback: Setback) -> tuple[e.Event, ...]:
 def commit_message(state: State, verdict: e.XmlValidated) -> e.CommitMessagePrepared:
     subject = verdict.commit_subject or state.step.title
     return e.CommitMessagePrepared(state.iteration, " ".join(subject.split()), verdict.summary)
+
+
+def loose_ends(state: State) -> Step | None:
+    """A last step, for when the operator has removed the one that had to make all checks pass."""
+    failing = [result.command for result in state.checks if not result.passed]
+    excused = state.rules.tolerate_failing or state.iteration in state.overridden
+    if state.tree.changes or (failing and not excused):
+        return Step("Make the checks pass", "Finish what the earlier steps left open, and no more.")
+    return None
 
 
 def fixing_step(findings: tuple[Finding, ...]) -> Step:

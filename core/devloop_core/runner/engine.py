@@ -133,7 +133,7 @@ class Runner:
         self._woken.clear()
         while not self._commands.empty():
             command = self._commands.get()
-            if not self._leaving and self.state.accepts(type(command)):
+            if not self._leaving and self.state.admits(command):
                 self._record([command])
             self._leaving = self._leaving or isinstance(command, RunInterrupted)
 

@@ -17,6 +17,8 @@ _FIXED: dict[type[e.Event], tuple[Tone, str]] = {
     e.AttemptRestarted: ("info", "Starting again"),
     e.PlanningStarted: ("routine", "Planning started"),
     e.ChecklistAdopted: ("info", "The task's checklist is the plan"),
+    e.PlanningSkipped: ("routine", "This run only reviews"),
+    e.OverrideStarted: ("routine", "Checking what you accepted"),
     e.PlanWritten: ("routine", "Wrote PLAN.md"),
     e.PhaseStarted: ("routine", "Development started"),
     e.ContextPrepared: ("routine", "Prepared the context"),
@@ -110,6 +112,16 @@ def _of_run(event: e.Event) -> tuple[Tone, str] | None:
                 "warning",
                 f"Rewound to event {to} on {branch}: {plural(len(touched), 'file')} put back{left}",
             )
+        case c.PlanEdited(steps=steps):
+            titles = listed([step.title for step in steps]) or "none"
+            return "info", f"You changed the steps to come: {titles}"
+        case c.OverrideRequested(iteration):
+            return "warning", f"You accepted step {iteration} as it is"
+        case e.VerdictOverridden(iteration, failing):
+            despite = f", with {listed(failing)} failing" if failing else ""
+            return "warning", f"Override: step {iteration} counts on your word{despite}"
+        case c.FindingsChosen(fix):
+            return "info", f"You chose {plural(len(fix), 'finding')} to fix, and dismissed the rest"
         case c.NoteAdded(note):
             return "info", f"Your note: {note}"
         case c.LimitsChanged(changes):

@@ -91,6 +91,7 @@ def status_fields(state: State) -> dict[str, object]:
         "branch": state.tree.branch,
         "commits": [commit.commit for commit in state.commits],
         "unchecked": state.status == "done" and state.unchecked,
+        "overridden": list(state.overridden),
         "uncommitted": [change.path for change in state.tree.changes],
         "reason": hold.reason if hold else None,
         "message": (hold.message or None) if hold else None,
@@ -131,7 +132,8 @@ def summary(state: State) -> str:
 
 
 def _caveats(state: State) -> list[str]:
-    notes = []
+    notes = [f"Step {n} was accepted by you, not verified." for n in state.overridden]
+    notes += [f"You dismissed a finding: {finding}" for finding in state.review.dismissed]
     if state.status == "done" and not state.checks:
         notes.append("No check was run. Name one with --check.")
     elif state.status == "done" and state.unchecked:
