@@ -17,7 +17,9 @@ ENDLESS = 3000
 
 
 class Simulation:
-    def __init__(self, fate, rules, checklist=0, dirty=False, include_changes=False):
+    def __init__(
+        self, fate, rules, checklist=0, dirty=False, include_changes=False, review_from=None
+    ):
         self.world = World(fate)
         if dirty:
             self.world.checkout.write("notes.md")
@@ -25,7 +27,8 @@ class Simulation:
         self.events, self.states = self.world.past.events, self.world.past.states
         self.effects = []
         steps = tuple(Step(f"Item {n + 1}") for n in range(checklist))
-        self._record([e.RunStarted("1", "Task", "Do it.", rules, "work", steps, include_changes)])
+        facts = ("1", "Task", "Do it.", rules, "work", steps, include_changes, review_from)
+        self._record([e.RunStarted(*facts)])
 
     def _record(self, events):
         for event in events:
@@ -35,7 +38,7 @@ class Simulation:
         self.world.past.batch_ends.append(self.state.seq)
 
     def send(self, command):
-        if command and self.state.accepts(type(command)):
+        if command and self.state.admits(command):
             if isinstance(command, c.RewindRequested) and not command.to:
                 command = replace(command, to=self.world.fate.target(self.state.seq))
             self._record([command])

@@ -16,6 +16,7 @@ from devloop_core.views.summary import status_fields, summary
 from tests.loop import oracles
 from tests.loop.history import timelines
 from tests.loop.scenarios import all_runs, for_any_scenario, play
+from tests.loop.steered import steered_runs
 
 ABSTRACT_EVENTS = {"CallEnded", "Command"}
 
@@ -51,7 +52,7 @@ def test_no_step_lands_without_earning_it(scenario):
 
 @pytest.fixture(scope="module")
 def runs():
-    return all_runs()
+    return all_runs() + steered_runs()
 
 
 def variety(things, most=25):
