@@ -100,13 +100,16 @@ def test_g3_an_agents_own_commit_is_verified_like_any_diff(dirty):
 
 def test_a_commit_that_the_operator_makes_during_a_call_is_never_undone(project):
     project.write({"mine.txt": "x"})
-    project.script(developer=[LINGER, "touch a"])
+    project.script(developer=[LINGER, "echo more >> mine.txt"])
     with driven(project.start()) as runner:
         lingering(project)
         project.commit({"mine.txt": "x"}, "Mine")
         runner.send(c.RetryRequested())
         settles(runner, "done")
-    assert (project.subjects(), project.committed()) == (["Start", "Mine", "Do the work"], ["a"])
+    assert (project.subjects(), project.committed()) == (
+        ["Start", "Mine", "Do the work"],
+        ["mine.txt"],
+    )
 
 
 def test_l3_secrets_that_an_agent_writes_are_held_out_and_pointed_out(project):

@@ -169,3 +169,17 @@ def test_a_new_file_that_appears_during_the_analysis_is_left_alone(project):
     project.script(analyst=f"touch notes.txt; {verdict()}")
     assert project.run().status == "done"
     assert project.git("status", "--porcelain") == "?? notes.txt"
+
+
+def test_an_edit_saved_while_the_checks_run_never_slips_into_a_later_commit(project):
+    once = "test -e a && test ! -e b && echo mine >> README.md; true"
+    project.configure(checks=[once])
+    project.script(developer=["touch a", "touch b; echo agent >> README.md"])
+    assert project.run("- [ ] A\n- [ ] B\n").hold.reason == "overlap"
+    assert project.git("show", "HEAD:README.md") == "A project."
+
+
+def test_a_file_that_the_checks_always_rewrite_is_not_taken_for_the_operators(project):
+    project.configure(checks=["echo built >> README.md"])
+    project.script(developer=["touch a", "echo agent >> README.md"])
+    assert project.run("- [ ] A\n- [ ] B\n").status == "done"

@@ -8,7 +8,17 @@ from devloop_core.loop import commands as c
 from devloop_core.loop import events as e
 from devloop_core.loop.rewinding import rewound
 from devloop_core.loop.stages import Stage, stage_after
-from devloop_core.loop.state import Allowance, Attempt, Hold, LastCall, Setback, State, Turn, Work
+from devloop_core.loop.state import (
+    Allowance,
+    Attempt,
+    Hold,
+    LastCall,
+    Setback,
+    State,
+    Tree,
+    Turn,
+    Work,
+)
 from devloop_core.loop.steering import obey
 from devloop_core.loop.values import counted, listed
 
@@ -168,6 +178,8 @@ def _note_files(s: State, event: e.Event) -> State | None:
                 digest=event.digest,
                 artefacts=tree.artefacts + event.artefacts,
             )
+            if event.cause in ("checks", "hook"):
+                tree = _after_tools(tree, s.tree, event.touched, at_baseline=not s.iteration)
             attempt = s.attempt
             if event.cause == "agent":
                 touched = tuple(dict.fromkeys(attempt.touched + event.touched))
@@ -195,6 +207,14 @@ def _note_files(s: State, event: e.Event) -> State | None:
             work = replace(s.work, discarded=True)
             return replace(s, work=work, attempt=replace(s.attempt, touched=()))
     return None
+
+
+def _after_tools(tree: Tree, before: Tree, touched: tuple[str, ...], at_baseline: bool) -> Tree:
+    """A file outside the step that changes while checks or hooks run may be the operator's edit."""
+    if at_baseline:
+        return replace(tree, generated=tree.generated + touched)
+    known = {*tree.generated, *tree.protected, *(change.path for change in before.changes)}
+    return replace(tree, protected=tree.protected + tuple(p for p in touched if p not in known))
 
 
 def _note_development(s: State, event: e.Event) -> State | None:

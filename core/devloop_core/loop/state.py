@@ -48,6 +48,8 @@ class Tree(Record):
     digest: str = ""
     protected: tuple[str, ...] = ()
     artefacts: tuple[str, ...] = ()
+    generated: tuple[str, ...] = ()
+    """Tracked files that the checks rewrote at the baseline, and so are known to rewrite."""
     edited: tuple[str, ...] = ()
     commits: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()

@@ -12,7 +12,13 @@ from devloop_core.loop import events as e
 from devloop_core.loop.state import Tree
 from devloop_core.loop.values import Change, Concern, Tools, Treatment
 from devloop_core.workspace.branches import moved
-from devloop_core.workspace.exclusions import Exclusions, ignored_paths, require_few
+from devloop_core.workspace.exclusions import (
+    EXCLUDED_FILE,
+    Exclusions,
+    ignored_paths,
+    require_few,
+    stored_exclusions,
+)
 from devloop_core.workspace.git import Git, names, terminated
 from devloop_core.workspace.keepsakes import Keepsakes
 from devloop_core.workspace.snapshots import Difference, Scan, Snapshots
@@ -27,11 +33,8 @@ class Tracker:
     def __init__(self, git: Git, snapshots: Snapshots, folder: Path) -> None:
         self._git = git
         self._snapshots = snapshots
-        self._excluded_file = folder / "excluded"
-        fixed: list[str] = []
-        with suppress(FileNotFoundError):
-            fixed = names(os.fsdecode(self._excluded_file.read_bytes()))
-        self.exclusions = Exclusions(git.root, fixed)
+        self._excluded_file = folder / EXCLUDED_FILE
+        self.exclusions = stored_exclusions(git.root, folder)
         self.keepsakes = Keepsakes(git.root, folder)
         self.left_out: tuple[Concern, ...] = ()
         """The new files that the last snapshot refused."""
@@ -143,7 +146,7 @@ class Tracker:
             events.append(moved(self._git, tree, scan.head))
         snapshot = self._take(scan, tree)
         touched = self._snapshots.differences(tree.seen, snapshot)
-        if not touched and not events:
+        if not (touched or events or tree.protected):
             return [e.TreeInspected(tree.protected)]
         if touched:
             # What the operator has committed or reverted needs no question, only the checks again.
@@ -224,12 +227,8 @@ class Tracker:
         return self._snapshots.take((*scan.changed, *self._admitted(scan, tree)))
 
     def _admitted(self, scan: Scan, tree: Tree) -> list[str]:
-        skipped = set(tree.artefacts).union(_own_output(self._git.root, scan.untracked))
-        new = [p for p in scan.untracked if p not in skipped and not self.exclusions.covers(p)]
-        require_few({*new, *scan.changed, *(change.path for change in tree.changes)})
-        objections = {path: self.exclusions.objection(path) for path in new}
-        self.left_out = tuple(Concern("left-out", p, why) for p, why in objections.items() if why)
-        return [path for path in new if not objections[path]]
+        paths, self.left_out = admitted(self.exclusions, self._git.root, scan, tree)
+        return paths
 
     def _event(
         self, cause: Cause, tree: Tree, snapshot: str, base: str, made: tuple[str, ...] = ()
@@ -245,6 +244,18 @@ class Tracker:
         content = os.fsencode(terminated(f"{path} {d.new}" for path, d in found.items()))
         digest = hashlib.sha256(content).hexdigest()[:16] if found else ""
         return e.SnapshotTaken(cause, snapshot, base, tuple(touched), changes, digest, made)
+
+
+def admitted(
+    exclusions: Exclusions, root: Path, scan: Scan, tree: Tree
+) -> tuple[list[str], tuple[Concern, ...]]:
+    """The new files that may enter a snapshot, and those whose refusal the operator is told of."""
+    skipped = set(tree.artefacts).union(_own_output(root, scan.untracked))
+    new = [p for p in scan.untracked if p not in skipped and not exclusions.covers(p)]
+    require_few({*new, *scan.changed, *(change.path for change in tree.changes)})
+    objections = {path: exclusions.objection(path) for path in new}
+    left_out = tuple(Concern("left-out", p, why) for p, why in objections.items() if why)
+    return [path for path in new if not objections[path]], left_out
 
 
 def off_branch(tree: Tree, scan: Scan) -> e.OperatorNeeded:
