@@ -34,7 +34,7 @@ async def test_selecting_a_step_or_attempt_shows_its_evidence(project):
         await operator.press("d")
         await operator.sees("+line 1")
         assert "+line 2" not in operator.text()
-        await operator.press("right")
+        await operator.press("right", "right")
         await operator.sees("developer · one · prompt")
         await operator.press("]")
         await operator.sees("checked 1")
@@ -102,7 +102,7 @@ async def test_the_history_follows_the_run_and_is_searched(project):
 async def tour(operator):
     """Everything that is drawn on the other tabs and in the history."""
     seen = []
-    for key in ("right",) * 4 + ("h", "g"):
+    for key in ("right",) * 5 + ("h", "g"):
         await operator.press(key)
         await operator.loses_sight_of("Reading…")
         seen.append(operator.text())
@@ -119,7 +119,7 @@ async def test_u1_markup_is_shown_literally(project):
         await operator.sees("step 2/2", f"RUNNING  {MARKUP}", "1 [/bold] [red]x[/]")
         await operator.click("1 [/bold]")
         await operator.sees(f"│ {MARKUP}", f"Summary {MARKUP}", "changed [/bold]")
-        diff, _, _, steps, *_ = await tour(operator)
+        diff, _, _, _, steps, *_ = await tour(operator)
         assert "[/bold] ─" in diff and f"+{MARKUP}" in diff
         assert f"✔ 1 {MARKUP}" in steps
         await operator.press("/", *"tted")
@@ -146,7 +146,7 @@ async def test_at_80_by_24_the_header_drops_fields_and_the_panes_are_whole(proje
         await operator.sees("one is developing", "attempt 1/3", "devloop/rewrite")
         await operator.pilot.resize_terminal(80, 24)
         await operator.loses_sight_of("devloop/rewrite")
-        await operator.sees("RUNNING  Rewrite the", "step 1/1", "Plan ─── LIVE ─╮", "q Quit")
+        await operator.sees("RUNNING  Rewrite the", "step 1/1", "Output Diff Evidence Prompt Checks Plan LIVE ─╮", "q Quit")
         assert operator.text().count("╭") == operator.text().count("╯") == 4
         await operator.pilot.resize_terminal(40, 12)
         await operator.sees("RUNNING", "step 1/1", "x Abort", "? Help  q Quit")

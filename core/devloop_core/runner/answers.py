@@ -39,6 +39,16 @@ def _read(folder: Path, reader: Callable[[str], Reading[T]]) -> Reading[T]:
     return reader((folder / MESSAGE_FILE).read_text("utf-8"))
 
 
+def file_read(folder: Path, role: Role) -> Path:
+    """The file in which the lines of that call's repairs and errors count."""
+    written = folder / WRITTEN_FILE
+    try:
+        found = written.exists() and _READERS[role](results.load(written)).found
+    except Problem:
+        found = True
+    return written if found else folder / MESSAGE_FILE
+
+
 def is_valid(folder: Path, role: Role) -> bool:
     return _read(folder, _READERS[role]).valid
 

@@ -64,10 +64,10 @@ class FileWatch:
         if not theirs:
             return
         self._changed_at = time.monotonic()
-        shown = (path for path in theirs if GENERATED_FOLDERS.isdisjoint(path.split("/")))
+        shown = [path for path in theirs if GENERATED_FOLDERS.isdisjoint(path.split("/"))]
         # Editors and agents write through temporary files, which are gone by now.
         files = list(islice((p for p in shown if (self._root / p).is_file()), _REMEMBERED))
-        if files:
+        if shown:  # A removal is news too, for the live diff.
             earlier = [path for path in self._paths if path not in files]
             self._paths = dict.fromkeys((earlier + files)[-_REMEMBERED:])
             self._on_change()

@@ -1,8 +1,10 @@
 """Untracked files that stay out of snapshots, and so out of prompts and commits."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from fnmatch import translate
 from pathlib import Path
 
@@ -17,6 +19,7 @@ GENERATED_FOLDERS = frozenset(
     {"node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".venv", ".tox"}
 )
 SCRATCH = ".devloop"
+EXCLUDED_FILE = "excluded"
 
 _LITTER_NAMES = ("*.pyc", ".DS_Store", ".*.sw[a-p]", ".#*", "*~", "nohup.out")
 _LITTER = re.compile("|".join(map(translate, _LITTER_NAMES)))
@@ -79,3 +82,11 @@ class Exclusions:
         git = Git(self._root)
         wanted = git("check-attr", "-z", "filter", "--", path).endswith("\0lfs\0")
         return wanted and bool(git.ask("config", "filter.lfs.clean"))
+
+
+def stored_exclusions(root: Path, folder: Path) -> Exclusions:
+    """Those that the run with this folder fixed when it started."""
+    fixed: list[str] = []
+    with suppress(FileNotFoundError):
+        fixed = names(os.fsdecode((folder / EXCLUDED_FILE).read_bytes()))
+    return Exclusions(root, fixed)

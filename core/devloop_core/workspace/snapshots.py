@@ -5,14 +5,17 @@ import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
+from devloop_core.loop.values import Change
 from devloop_core.workspace.git import Git, names, terminated
 from devloop_core.workspace.originals import Originals
 from devloop_core.workspace.repository import Repository
 
 ABSENT = "000000"
+INDEX_FILE = "snapshot.index"
+INDEX_FILE = "snapshot.index"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +32,9 @@ class Difference:
     @property
     def deleted(self) -> bool:
         return self.new.startswith(ABSENT)
+
+    def at(self, path: str) -> Change:
+        return Change("added" if self.added else "deleted" if self.deleted else "modified", path)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,14 +77,14 @@ class Snapshots:
     def __init__(self, repository: Repository, run: str, folder: Path, git: Git) -> None:
         self._repository = repository
         self._refs = refs_of(run)
-        self._index = folder / "snapshot.index"
+        self._index = folder / INDEX_FILE
         self._spare = folder / "spare.index"
         self._git = git.with_index(self._index)
         self.originals = Originals(self._git, folder)
         self._written: str | None = None
         self._kept: set[str] = set()
         self.tree_of = cache(self._tree_of)
-        self.differences = lru_cache(maxsize=8)(self._differences)
+        self.differences = lru_cache(maxsize=8)(partial(differences_of, self._git))
         # The run has one owner, so any lock on its own files is a dead process's.
         refs = repository.common_dir / self._refs
         for lock in (*folder.glob("*.index.lock"), *refs.glob("*.lock")):
@@ -89,35 +95,13 @@ class Snapshots:
         self._written = None
 
     def scan(self) -> Scan:
-        listing = self._git(
-            *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
-            *("--untracked-files=all", "--ignore-submodules=dirty"),
-        )
-        headers: dict[str, str] = {}
-        changed, untracked = [], []
-        for entry in names(listing):
-            if entry.startswith("# "):
-                key, _, value = entry[2:].partition(" ")
-                headers[key] = value
-            elif entry.startswith("? "):
-                untracked.append(entry[2:])
-            elif entry[3] != ".":
-                changed.append(entry.split(" ", 8)[8])
-        head, branch = headers["branch.oid"], headers["branch.head"]
-        return Scan(
-            None if head == "(initial)" else head,
-            None if branch == "(detached)" else branch,
-            tuple(changed),
-            tuple(untracked),
-        )
+        return scan_of(self._git)
 
     def take(self, paths: Iterable[str]) -> str:
         """Bring these paths up to date, and give the tree of all."""
-        if listing := terminated(paths):
+        if paths := tuple(paths):
             self._written = None
-            self._git(
-                "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listing
-            )
+            update_paths(self._git, paths)
         self._written = self._written or self.keep(self._git("write-tree"))
         return self._written
 
@@ -137,16 +121,6 @@ class Snapshots:
 
     def _tree_of(self, commit: str | None) -> str:
         return self._git("rev-parse", f"{commit}^{{tree}}") if commit else self._git("mktree")
-
-    def _differences(self, old: str, new: str) -> dict[str, Difference]:
-        if old == new:
-            return {}
-        entries = names(self._git("diff-tree", "-r", "-z", "--no-renames", old, new))
-        found = {}
-        for facts, path in zip(entries[::2], entries[1::2], strict=True):
-            old_mode, new_mode, old_id, new_id, _ = facts[1:].split(" ")
-            found[path] = Difference(f"{old_mode} {old_id}", f"{new_mode} {new_id}")
-        return found
 
     def staging(self, tree: str, index: Path) -> Git:
         """Git on a new index at that path, which holds the tree."""
@@ -181,3 +155,42 @@ def set_entries(git: Git, entries: Mapping[str, str]) -> None:
     ordered = sorted(entries, key=lambda path: not entries[path].startswith(ABSENT))
     listing = terminated(f"{entries[path]}\t{path}" for path in ordered)
     git("update-index", "-z", "--index-info", stdin=listing)
+
+
+def scan_of(git: Git) -> Scan:
+    listing = git(
+        *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
+        *("--untracked-files=all", "--ignore-submodules=dirty"),
+    )
+    headers: dict[str, str] = {}
+    changed, untracked = [], []
+    for entry in names(listing):
+        if entry.startswith("# "):
+            key, _, value = entry[2:].partition(" ")
+            headers[key] = value
+        elif entry.startswith("? "):
+            untracked.append(entry[2:])
+        elif entry[3] != ".":
+            changed.append(entry.split(" ", 8)[8])
+    head, branch = headers["branch.oid"], headers["branch.head"]
+    return Scan(
+        None if head == "(initial)" else head,
+        None if branch == "(detached)" else branch,
+        tuple(changed),
+        tuple(untracked),
+    )
+
+
+def differences_of(git: Git, old: str, new: str) -> dict[str, Difference]:
+    if old == new:
+        return {}
+    entries = names(git("diff-tree", "-r", "-z", "--no-renames", old, new))
+    found = {}
+    for facts, path in zip(entries[::2], entries[1::2], strict=True):
+        old_mode, new_mode, old_id, new_id, _ = facts[1:].split(" ")
+        found[path] = Difference(f"{old_mode} {old_id}", f"{new_mode} {new_id}")
+    return found
+
+
+def update_paths(git: Git, paths: Iterable[str]) -> None:
+    git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=terminated(paths))

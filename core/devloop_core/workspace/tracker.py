@@ -10,7 +10,7 @@ from typing import Literal
 from devloop_core.loop import effects as fx
 from devloop_core.loop import events as e
 from devloop_core.loop.state import Tree
-from devloop_core.loop.values import Change, Concern, Tools, Treatment
+from devloop_core.loop.values import Concern, Tools, Treatment
 from devloop_core.workspace.branches import moved
 from devloop_core.workspace.exclusions import (
     EXCLUDED_FILE,
@@ -237,10 +237,7 @@ class Tracker:
             return e.SnapshotTaken(cause, snapshot, base, (), tree.changes, tree.digest, made)
         found = self._snapshots.differences(base, snapshot)
         touched = self._snapshots.differences(tree.seen or snapshot, snapshot)
-        changes = tuple(
-            Change("added" if d.added else "deleted" if d.deleted else "modified", path)
-            for path, d in found.items()
-        )
+        changes = tuple(difference.at(path) for path, difference in found.items())
         content = os.fsencode(terminated(f"{path} {d.new}" for path, d in found.items()))
         digest = hashlib.sha256(content).hexdigest()[:16] if found else ""
         return e.SnapshotTaken(cause, snapshot, base, tuple(touched), changes, digest, made)

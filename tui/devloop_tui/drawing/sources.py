@@ -1,4 +1,4 @@
-"""What the tabs read: a run's files, and the two ends of a diff."""
+"""What the tabs read: a run's files."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,12 +13,6 @@ from devloop_tui.drawing.feed import Source
 from devloop_tui.drawing.ink import ACCENT, MUTED, dotted, ink
 from devloop_tui.drawing.verdict import check_result
 from devloop_tui.scene import Scene
-
-# Git knows the empty tree without storing it. Its name depends on the length of the hashes.
-_EMPTY_TREE = {
-    40: "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
-    64: "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
-}
 
 
 def _heading(call: CallStarted, what: str = "") -> Content:
@@ -61,16 +55,3 @@ def finished_checks(run: StoredRun, scene: Scene) -> list[Source]:
 
 def running_checks(logs: Sequence[tuple[str, Path]]) -> list[Source]:
     return [Source(path, ink(f"● {one_line(command)}", ACCENT)) for command, path in logs]
-
-
-def compared(scene: Scene) -> tuple[str, str] | None:
-    """For a step, all that it had changed by the end of the attempt. For the review, the run."""
-    state, tree = scene.state, scene.state.tree
-    if scene.place == "planner":
-        return None
-    if scene.place == "reviewer":
-        return (tree.origin or _EMPTY_TREE[len(tree.head)], tree.head) if tree.head else None
-    if scene.is_live and scene.place > len(state.landed):
-        return tree.base, tree.seen
-    snapshot = scene.attempt.snapshot if scene.attempt else None
-    return (snapshot.base, snapshot.snapshot) if snapshot else None

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from textual.content import Content
 
+from devloop_core.loop.events import XmlValidated
 from devloop_core.loop.values import CheckResult, DevelopmentStatus, Finding, Remark, listed
 from devloop_core.views.attempts import AttemptView, Validation
 from devloop_core.views.sentences import Tone, check_outcome
@@ -35,7 +36,7 @@ def verdict(scene: Scene) -> list[Block]:
         blocks.append(Line(view.why, STYLES[view.tone], _label("Why")))
     if view.validations:
         blocks += _reading(view, view.validations[-1])
-    blocks += [*_findings(view.findings), *checks, *_files(view)]
+    blocks += [*findings(view.findings), *checks, *_files(view)]
     for concern in view.checks.concerns if view.checks else ():
         blocks.append(Line(f"{concern.path}: {concern.detail}", WARNING, _label("Concern")))
     if said := view.verdict:
@@ -48,13 +49,16 @@ def verdict(scene: Scene) -> list[Block]:
     return blocks
 
 
+def claimed_status(said: XmlValidated) -> list[Content]:
+    parts = [ink(said.status, f"bold {STYLES[_STATUS_TONES[said.status]]}")]
+    parts += [ink("no change needed")] * said.no_change_needed
+    return parts + [ink("checks deferred")] * said.checks_deferred
+
+
 def _reading(view: AttemptView, validation: Validation) -> list[Block]:
     parts = [marked("bad", "invalid") if validation.errors else marked("good", "valid")]
     if view.verdict and not validation.errors:
-        status = view.verdict.status
-        parts.append(ink(status, f"bold {STYLES[_STATUS_TONES[status]]}"))
-        parts += [ink("no change needed")] * view.verdict.no_change_needed
-        parts += [ink("checks deferred")] * view.verdict.checks_deferred
+        parts += claimed_status(view.verdict)
     if validation.repairs:
         parts.append(ink(plural(len(validation.repairs), "repair")))
     if len(view.validations) > 1:
@@ -72,8 +76,8 @@ def _remarks(name: str, remarks: Sequence[Remark], style: str) -> Iterator[Block
             yield Line(one_line(remark.excerpt), MUTED, _label() + ink("│ ", FAINT))
 
 
-def _findings(findings: Sequence[Finding] | None) -> Iterator[Block]:
-    for finding in findings or ():
+def findings(found: Sequence[Finding] | None) -> Iterator[Block]:
+    for finding in found or ():
         style = BAD if finding.severity == "major" else ""
         yield from lines(str(finding), style, _label(finding.severity.capitalize()))
 
