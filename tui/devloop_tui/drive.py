@@ -2,10 +2,18 @@
 
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from textual.message import Message
 
 if TYPE_CHECKING:
     from devloop_core.runner.engine import Runner
+
+
+@dataclass
+class RewindWanted(Message):
+    to: int
 
 
 class Drive:
@@ -24,6 +32,17 @@ class Drive:
         except Exception as error:
             self.error = error
             self._on_error()
+
+    def rewind(self, to: int) -> "Runner | None":
+        """A finished run has been let go, so this blocks to take it over for another Drive."""
+        from devloop_core.loop.commands import RewindRequested
+        from devloop_core.runner import launch
+
+        if self.runner.state.status != "done":
+            self.runner.send(RewindRequested(to))
+            return None
+        self._thread.join()
+        return launch.rewind(self.runner.root, self.runner.run.id, to)
 
     def end(self) -> None:
         """When this returns no agent is running, and an unfinished run can be resumed."""

@@ -6,7 +6,8 @@ from typing import Literal
 from devloop_core.journal.store import Journal
 from devloop_core.loop.state import State
 from devloop_core.loop.values import CheckResult
-from devloop_core.views.attempts import AttemptView, attempts
+from devloop_core.views.attempts import AttemptView
+from devloop_core.views.lineage import Lineage, paths, side_by_side
 
 Place = int | Literal["planner", "reviewer"]
 """A row of the Iterations pane: a step's number, or planning or review by the role that does it."""
@@ -14,7 +15,7 @@ Place = int | Literal["planner", "reviewer"]
 
 @dataclass(frozen=True)
 class Selection:
-    """An attempt of None is the place's latest."""
+    """`attempt` is a row of the attempts pane. None is the place's latest."""
 
     place: Place
     attempt: int | None = None
@@ -25,7 +26,13 @@ class Scene:
     state: State
     place: Place
     attempts: list[AttemptView]
+    """Those on the same path as the selected one, which is at `index`."""
     index: int
+    listed: tuple[AttemptView, ...] = ()
+    """Those of all paths, abandoned ones too. The selected one is at `row`."""
+    row: int = -1
+    past: bool = False
+    """The state is not that of a run in hand, so the files on disk say nothing about it."""
 
     @property
     def attempt(self) -> AttemptView | None:
@@ -33,13 +40,19 @@ class Scene:
 
     @property
     def is_live(self) -> bool:
+        return self.is_latest and not self.past
+
+    @property
+    def is_latest(self) -> bool:
+        if self.attempt and self.attempt.abandoned:
+            return False
         return self.place == live_place(self.state) and self.index >= len(self.attempts) - 1
 
     @property
     def judged(self) -> "Scene":
         """Until a live continuation has results of its own, the attempt that led to it."""
         view = self.attempt
-        if self.is_live and view and not (view.outcome or view.checks or view.validations):
+        if self.is_latest and view and not (view.outcome or view.checks or view.validations):
             for index in reversed(range(self.index)):
                 if self.attempts[index].validations:
                     return replace(self, index=index)
@@ -50,20 +63,23 @@ class Scene:
         if self.place == "planner":
             return self.state.baseline
         if self.place == "reviewer":
-            return self.state.checks if self.is_live or self.attempts else ()
+            return self.state.checks if self.is_latest or self.attempts else ()
         return self.attempt.checks.results if self.attempt and self.attempt.checks else ()
 
 
-def look(journal: Journal, state: State, selection: Selection | None) -> Scene:
+def look(journal: Journal, state: State, selection: Selection | None, past: bool = False) -> Scene:
     """Everything is read as of `state`, so an earlier state gives the panes as they were then."""
     place = selection.place if selection else live_place(state)
-    if isinstance(place, int):
-        views = attempts(journal.of_iteration(place, state.seq))
-    else:
-        calls = (v for v in attempts(journal.of_iteration(0, state.seq)) if v.first.role == place)
-        views = [replace(view, number=number) for number, view in enumerate(calls, 1)]
-    chosen = selection.attempt if selection else None
-    return Scene(state, place, views, max(0, len(views) - 1) if chosen is None else chosen)
+    iteration, role = (place, "developer") if isinstance(place, int) else (0, place)
+    lineage = Lineage(journal.rewinds(state.seq), state.seq)
+    found = paths(journal.of_iteration(iteration, state.seq), lineage, role)
+    rows = side_by_side(found)
+    path, index = 0, max(0, len(found[0]) - 1)
+    if selection and selection.attempt is not None and selection.attempt < len(rows):
+        path, index = rows[selection.attempt]
+    listed = tuple(found[each][at] for each, at in rows)
+    row = rows.index((path, index)) if found[path] else -1
+    return Scene(state, place, found[path], index, listed, row, past)
 
 
 def has_review(state: State) -> bool:

@@ -62,6 +62,8 @@ class Journal:
         self._path = path
         # Without this, each rewind would double the work of folding the ones before it.
         self._recall = cache(self.state)
+        self._rewinds: list[Rewound] = []
+        self._rewinds_until = 0
         with self._reported():
             self._db = sqlite3.connect(path, timeout=10, check_same_thread=False)
             if create:
@@ -144,6 +146,25 @@ class Journal:
 
     def ended_calls(self, until: int = LAST) -> list[CallEnded]:
         return list(self.of_types(CallEnded, until=until))
+
+    def rewinds(self, until: int) -> list[Rewound]:
+        """Up to an event that exists. Only events that are new to this instance are read."""
+        if until > self._rewinds_until:
+            self._rewinds += self.of_types(Rewound, after=self._rewinds_until, until=until)
+            self._rewinds_until = until
+        return [rewind for rewind in self._rewinds if rewind.seq <= until]
+
+    def select(self, iteration: int | None, type: str | None, after: int, until: int) -> list[int]:
+        """The ids of that iteration's events of that type. None stands for any."""
+        query = """SELECT seq FROM events WHERE seq > ? AND seq <= ?
+            AND iteration = coalesce(?, iteration) AND type = coalesce(?, type) ORDER BY seq"""
+        with self._reported():
+            return [seq for (seq,) in self._db.execute(query, (after, until, iteration, type))]
+
+    def census(self) -> dict[str, int]:
+        """How many events there are of each type, by name."""
+        with self._reported():
+            return dict(self._db.execute("SELECT type, count(*) FROM events GROUP BY 1 ORDER BY 1"))
 
     def end_of_batch(self, seq: int) -> int:
         """The last event that was recorded together with this one, and so shares its time."""

@@ -12,11 +12,12 @@ from devloop_core.journal.store import Journal
 from devloop_core.loop import effects as fx
 from devloop_core.loop import events as e
 from devloop_core.loop.reducer import reduce
-from devloop_core.loop.state import State
+from devloop_core.loop.state import State, Tree
 from devloop_core.workspace import branches
+from devloop_core.workspace.git import Git
 from devloop_core.workspace.parts import Workspace
 from devloop_core.workspace.repository import Repository
-from devloop_core.workspace.snapshots import Difference
+from devloop_core.workspace.snapshots import Difference, Snapshots
 from devloop_core.workspace.undoing import Edits, undone
 
 
@@ -39,6 +40,49 @@ def target(journal: Journal, repository: Repository, now: State, seq: int) -> St
     return then
 
 
+def way_back(
+    journal: Journal,
+    repository: Repository,
+    git: Git,
+    snapshots: Snapshots,
+    now: Tree,
+    then: State,
+    unrecorded: Iterable[e.Event],
+) -> e.RewindPlanned:
+    """`now` includes the `unrecorded` events, which the journal has yet to be given."""
+    later = chain(journal.of_types(e.SnapshotTaken, e.Rewound, after=then.seq), unrecorded)
+    paths, edits = _authors(snapshots, then.tree.seen, later)
+    own = {event.commit for event in journal.of_types(e.Committed)}
+    wanted = undone(git, snapshots, then.tree.seen, now.seen, paths, edits)
+    # Edits that the operator has committed are safe on the old branch.
+    uncommitted = snapshots.differences(snapshots.tree_of(now.head), now.seen)
+    kept = tuple(path for path in wanted if wanted[path] is None and path in uncommitted)
+    since = snapshots.differences(then.tree.seen, now.seen)
+    entries = {path: wanted[path] or since[path].old for path in wanted if path not in kept}
+    return e.RewindPlanned(
+        to=then.seq,
+        old_branch=now.branch,
+        old_head=now.head,
+        branch=branches.destination(repository, now, then.tree, own),
+        head=then.tree.head,
+        before=now.seen,
+        after=snapshots.overlay(now.seen, entries),
+        kept=kept,
+    )
+
+
+def last_word(journal: Journal, state: State) -> e.Rewound | e.RewindRefused | None:
+    """How the latest request for a rewind ended, unless the run has gone on since."""
+    if state.rewind or not (state.hold or state.status == "done"):
+        return None
+    if isinstance(last := journal.event(state.seq), e.RewindRefused):
+        return last
+    for rewind in journal.rewinds(state.seq)[-1:]:
+        onward = journal.of_types(e.CallStarted, e.Committed, after=rewind.seq, until=state.seq)
+        return None if next(onward, None) else rewind
+    return None
+
+
 class Rewinder:
     def __init__(self, run: StoredRun, workspace: Workspace) -> None:
         self._run = run
@@ -56,27 +100,8 @@ class Rewinder:
             caught_up = self._workspace.tracker.inspect(now.tree, "keep")
             for event in caught_up:
                 now = reduce(now, event)
-            later = chain(journal.of_types(e.SnapshotTaken, e.Rewound, after=then.seq), caught_up)
-            paths, edits = self._authors(then.tree.seen, later)
-            own = {event.commit for event in journal.of_types(e.Committed)}
-
-        before, git = now.tree.seen, self._workspace.git
-        wanted = undone(git, snapshots, then.tree.seen, before, paths, edits)
-        # Edits that the operator has committed are safe on the old branch.
-        uncommitted = snapshots.differences(snapshots.tree_of(now.tree.head), before)
-        kept = tuple(path for path in wanted if wanted[path] is None and path in uncommitted)
-        since = snapshots.differences(then.tree.seen, before)
-        entries = {path: wanted[path] or since[path].old for path in wanted if path not in kept}
-        planned = e.RewindPlanned(
-            to=then.seq,
-            old_branch=now.tree.branch,
-            old_head=now.tree.head,
-            branch=branches.destination(repository, now.tree, then.tree, own),
-            head=then.tree.head,
-            before=before,
-            after=snapshots.overlay(before, entries),
-            kept=kept,
-        )
+            git = self._workspace.git
+            planned = way_back(journal, repository, git, snapshots, now.tree, then, caught_up)
         return [*caught_up, planned]
 
     def apply(self, effect: fx.ApplyRewind) -> list[e.Event]:
@@ -93,21 +118,24 @@ class Rewinder:
     def discard(self, effect: fx.DiscardEdits) -> list[e.Event]:
         with closing(self._run.journal()) as journal:
             later = journal.of_types(e.SnapshotTaken, e.Rewound, after=effect.since)
-            _, edits = self._authors(effect.source, later)
+            _, edits = _authors(self._workspace.snapshots, effect.source, later)
         return self._workspace.tracker.discard(effect, edits)
 
-    def _authors(self, snapshot: str, later: Iterable[e.Event]) -> tuple[list[str], Edits]:
-        """The paths that the run has changed since the snapshot, and the operator's edits."""
-        paths: dict[str, None] = {}
-        edits: dict[str, list[Difference]] = defaultdict(list)
-        for event in later:
-            if isinstance(event, e.SnapshotTaken) and event.cause == "operator":
-                made = self._workspace.snapshots.differences(snapshot, event.snapshot)
-                for path, edit in made.items():
-                    edits[path].append(edit)
-            elif isinstance(event, e.SnapshotTaken | e.Rewound):
-                paths |= dict.fromkeys(event.touched)
-            else:
-                continue
-            snapshot = event.snapshot
-        return sorted(paths), edits
+
+def _authors(
+    snapshots: Snapshots, snapshot: str, later: Iterable[e.Event]
+) -> tuple[list[str], Edits]:
+    """The paths that the run has changed since the snapshot, and the operator's edits."""
+    paths: dict[str, None] = {}
+    edits: dict[str, list[Difference]] = defaultdict(list)
+    for event in later:
+        if isinstance(event, e.SnapshotTaken) and event.cause == "operator":
+            made = snapshots.differences(snapshot, event.snapshot)
+            for path, edit in made.items():
+                edits[path].append(edit)
+        elif isinstance(event, e.SnapshotTaken | e.Rewound):
+            paths |= dict.fromkeys(event.touched)
+        else:
+            continue
+        snapshot = event.snapshot
+    return sorted(paths), edits

@@ -37,6 +37,8 @@ class AttemptView:
     verdict: e.XmlValidated | None = None
     findings: tuple[Finding, ...] | None = None
     validations: list[Validation] = field(default_factory=list)
+    abandoned: bool = False
+    """A rewind has taken it off the run's path."""
 
     @property
     def first(self) -> e.CallStarted:

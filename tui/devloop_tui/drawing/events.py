@@ -6,32 +6,45 @@ from dataclasses import fields, is_dataclass
 
 from textual.content import Content
 
+from devloop_core.journal.finding import Query
 from devloop_core.loop.events import Event
 from devloop_core.views.sentences import describe, tone
+from devloop_core.views.text import one_line
 from devloop_tui.drawing.blocks import Block, Line, label, lines
-from devloop_tui.drawing.ink import ACCENT, MARKS, MUTED, STYLES, ink
+from devloop_tui.drawing.ink import ACCENT, MARKS, MUTED, STYLES, WARNING, ink
 
 _NAME_WIDTH = 28
 _SHORT_NAME_WIDTH = 20
 _FIELD_WIDTH = 14
 
 
-def event_row(event: Event, digits: int, width: int) -> Content:
+def event_row(event: Event, digits: int, width: int, abandoned: bool, match: str) -> Content:
+    """`match` is a line of the event's transcript, which takes the place of its sentence."""
     weight = tone(event)
+    said = f"» {one_line(match)}" if match else f"{MARKS[weight]} {describe(event)}"
     clock = time.strftime("%H:%M:%S", time.localtime(event.time))
     name = ink(event.type, MUTED if weight == "routine" else ACCENT)
     return Content.assemble(
         ink(f"{event.seq:>{digits}} {clock} ", MUTED),
         name.truncate(_NAME_WIDTH if width > 100 else _SHORT_NAME_WIDTH, ellipsis=True, pad=True),
-        ink(f" {MARKS[weight]} {describe(event)}", STYLES[weight]),
+        ink(" ↶ abandoned" if abandoned else "", WARNING),
+        ink(f" {said}", MUTED if abandoned else "" if match else STYLES[weight]),
     )
 
 
-def event_details(event: Event) -> list[Block]:
+def filters(query: Query) -> list[Content]:
+    iteration = {None: "", 0: "planning and review"}.get(query.iteration, f"step {query.iteration}")
+    names = (iteration, query.type, "errors" if query.errors else "")
+    return [ink(name, WARNING) for name in names if name]
+
+
+def event_details(event: Event, match: str) -> list[Block]:
     members = [field.name for field in fields(event) if field.name not in ("seq", "time")]
     width = max([_FIELD_WIDTH, *(len(name) + 2 for name in members)])
     when = time.strftime("%a %d %b %Y %H:%M:%S", time.localtime(event.time))
     blocks: list[Block] = [Line(describe(event), "bold"), Line(when, lead=label("time", width))]
+    if match:
+        blocks.insert(1, Line(match, ACCENT, label("transcript", width)))
     for name in members:
         blocks += lines("\n".join(_spelt(getattr(event, name))), lead=label(name, width))
     return blocks

@@ -1,10 +1,10 @@
-"""Every event of the run, with search and details."""
+"""Every event of the run: filtered, searched, travelled to and rewound to."""
 
 import asyncio
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual import events, on, work
 from textual.app import ComposeResult
@@ -14,11 +14,15 @@ from textual.screen import Screen
 from textual.signal import Signal
 from textual.widgets import Input
 
-from devloop_core.journal.runs import StoredRun
+from devloop_core.journal.finding import Finder, Query
 from devloop_core.loop.state import State
+from devloop_core.runner.recording import OpenRun, Recording, as_of
+from devloop_core.views.lineage import Lineage
 from devloop_core.views.text import one_line, plural
-from devloop_tui.drawing.events import event_details, event_row
-from devloop_tui.drawing.ink import MUTED, NOTHING, ink
+from devloop_tui.drawing.events import event_details, event_row, filters
+from devloop_tui.drawing.ink import MUTED, NOTHING, dotted, ink
+from devloop_tui.screens.picker import Picker
+from devloop_tui.screens.rewind import RewindDialog
 from devloop_tui.widgets.keybar import KeyBar
 from devloop_tui.widgets.pager import Pager
 from devloop_tui.widgets.rows import Rows
@@ -35,97 +39,198 @@ class HistoryScreen(Screen[None]):
 
     AUTO_FOCUS = "Rows"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("slash", "search", "Search"),
-        Binding("tab", "app.focus_next", "Next pane"),
-        Binding("escape", "back", "Back"),
-        Binding("h,q", "dismiss", "Back", show=False),
+        Binding(
+            "enter",
+            "travel",
+            "View",
+            key_display="enter",
+            id="history.travel",
+            tooltip="Show the panes as they were after this event",
+        ),
+        Binding(
+            "u",
+            "rewind",
+            "Rewind",
+            id="history.rewind",
+            tooltip="Rewind to this event, after a preview",
+        ),
+        Binding(
+            "slash",
+            "search",
+            "Search",
+            id="history.search",
+            tooltip="Search events and transcripts",
+        ),
+        Binding(
+            "i", "iteration", "Iteration", id="history.iteration", tooltip="Filter by iteration"
+        ),
+        Binding("t", "type", "Type", id="history.type", tooltip="Filter by type of event"),
+        Binding(
+            "e",
+            "errors",
+            "Errors",
+            id="history.errors",
+            tooltip="Only errors and warnings, or all again",
+        ),
+        Binding("tab", "app.focus_next", "Next pane", show=False, id="history.next_pane"),
+        Binding(
+            "escape",
+            "back",
+            "Back",
+            id="history.back",
+            tooltip="Clear the search, then the filters, then go back",
+        ),
+        Binding("h,q", "dismiss", "Back", show=False, id="history.close"),
     ]
 
-    def __init__(self, run: StoredRun, state: State, changes: Signal[State], search: bool) -> None:
+    def __init__(
+        self, shown: OpenRun, changes: Signal[State], search: bool = False, rewinding: bool = False
+    ) -> None:
         super().__init__()
-        self._stored = run
-        self._state = state
+        self._shown = shown
+        self._state = shown.state
         self._changes = changes
         self._opens_on_search = search
-        self._journal = run.journal()
+        self._heading = "Rewind: choose an event, then press u" if rewinding else "History"
+        self._journal = shown.run.journal()
         self._event = lru_cache(maxsize=256)(self._journal.event)
+        self._finder = Finder(shown.run)
+        self._lineage = Lineage((), 0)
+        self._query = Query()
         self._seqs: Sequence[int] = ()
-        self._found: tuple[str, int] = ("", 0)
-        """The text that `_seqs` matches, and the last event that was searched."""
+        self._lines: dict[int, str] = {}
+        self._found = (Query(), 0)
+        """The query that `_seqs` answers, and the last event that was searched."""
         self._searching = False
-        self._detailed: int | None = None
+        self._detailed: tuple[int, str] | None = None
 
     def compose(self) -> ComposeResult:
         yield StatusBar(self._state)
-        yield SearchBox(placeholder="Search names, sentences and fields", select_on_focus=False)
+        yield SearchBox(placeholder="Search names, fields and transcripts", select_on_focus=False)
         yield Rows(id="events", classes="pane")
         yield Pager(id="details", classes="pane")
         yield KeyBar()
 
     def on_mount(self) -> None:
-        self.query_one(Rows).border_title = "History"
         self.query_one(Rows).placeholder = "No event matches."
         self.query_one(Input).cursor_blink = False
         self._changes.subscribe(self, self._show)
-        self._update()
+        self._show(self._state)
         if self._opens_on_search:
             self.call_after_refresh(self.action_search)
 
     def on_unmount(self) -> None:
+        self._query = Query()  # Which ends a search that is under way.
         self._changes.unsubscribe(self)
         self._journal.close()
 
     def _show(self, state: State) -> None:
         self._state = state
-        self.query_one(StatusBar).show(state)
-        self._update()
+        vantage = f"RUN {state.run.run}" if isinstance(self._shown, Recording) else ""
+        self.query_one(StatusBar).show(state, vantage)
+        self._ask(self._query)
 
     @on(Input.Changed)
-    def _update(self) -> None:
-        if self._found != (self.query_one(Input).value, self._state.seq) and not self._searching:
+    def _typed(self, event: Input.Changed) -> None:
+        self._ask(replace(self._query, text=event.value))
+
+    def _ask(self, query: Query) -> None:
+        self._query = query
+        self.query_one(Rows).border_title = dotted([ink(self._heading), *filters(query)])
+        if self._found != (query, self._state.seq) and not self._searching:
             self._searching = True
             self._catch_up()
 
     @work
     async def _catch_up(self) -> None:
-        """One search at a time. While the text stays the same, only new events are searched."""
-        while (wanted := (self.query_one(Input).value, self._state.seq)) != self._found:
-            text, last = wanted
+        """One search at a time. While the query stays the same, only what is new is searched."""
+        while (wanted := (self._query, self._state.seq)) != self._found:
+            query, last = wanted
+            same = query == self._found[0]
             seqs: Sequence[int] = range(1, last + 1)
-            if text:
-                earlier, after = (self._seqs, self._found[1]) if text == self._found[0] else ((), 0)
-                found = await asyncio.to_thread(self._search, text, after)
-                seqs = [*earlier, *(seq for seq in found if seq <= last)]
-            self._list(seqs, keep_place=text == self._found[0])
+            lines: dict[int, str] = {}
+            if query != Query():
+                if not same:
+                    self.query_one(Rows).border_subtitle = ink("searching…", MUTED)
+                earlier, after = (self._seqs, self._found[1]) if same else ((), 0)
+                found, lines = await asyncio.to_thread(self._search, query, after, last)
+                seqs = sorted({*earlier, *found, *lines})
+            self._lines, self._lineage = lines, Lineage(self._journal.rewinds(last), last)
+            self._list(seqs, keep_place=same)
             self._found = wanted
         self._searching = False
 
-    def _search(self, text: str, after: int) -> list[int]:
-        with closing(self._stored.journal()) as journal:
-            return journal.search(text, after)
+    def _search(self, query: Query, after: int, last: int) -> tuple[list[int], dict[int, str]]:
+        found = self._finder.events(query, after, last)
+        return found, self._finder.lines(query, last, lambda: query == self._query)
 
     def _list(self, seqs: Sequence[int], keep_place: bool) -> None:
         rows = self.query_one(Rows)
         stays = keep_place and rows.cursor < rows.count - 1
+        cursor = seqs.index(self._selected) if stays else max(0, len(seqs) - 1)
         self._seqs = seqs
-        rows.show(len(seqs), rows.cursor if stays else max(0, len(seqs) - 1), self._row)
+        rows.show(len(seqs), cursor, self._row)
         total = plural(self._state.seq, "event")
         counted = total if isinstance(seqs, range) else f"{len(seqs)} of {total}"
         rows.border_subtitle = ink(counted, MUTED)
         self._detail()
 
+    @property
+    def _selected(self) -> int:
+        return self._seqs[self.query_one(Rows).cursor] if self._seqs else 0
+
     def _row(self, index: int, width: int) -> Content:
-        event = self._event(self._seqs[index])
-        return event_row(event, len(str(self._state.seq)), width) if event else NOTHING
+        if not (event := self._event(self._seqs[index])):
+            return NOTHING
+        abandoned, match = self._lineage.abandons(event), self._lines.get(event.seq, "")
+        return event_row(event, len(str(self._state.seq)), width, abandoned, match)
 
     @on(Rows.Chosen)
     def _detail(self) -> None:
-        seq = self._seqs[self.query_one(Rows).cursor] if self._seqs else 0
-        if seq != self._detailed:
-            self._detailed = seq
+        seq, match = self._selected, self._lines.get(self._selected, "")
+        if (seq, match) != self._detailed:
+            self._detailed = seq, match
             event, details = self._event(seq), self.query_one("#details", Pager)
             details.border_title = ink(f"{event.seq} {event.type}" if event else "Details")
-            details.show(event_details(event) if event else [])
+            details.show(event_details(event, match) if event else [])
+            self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "rewind" and isinstance(self._shown, Recording):
+            return False
+        return action not in ("travel", "rewind") or bool(self._seqs)
+
+    async def action_travel(self) -> None:
+        from devloop_tui.screens.past import MomentScreen  # Which can open this screen.
+
+        moment = await asyncio.to_thread(as_of, self._shown, self._selected)
+        if self.is_active:
+            self.app.push_screen(MomentScreen(moment, self._shown))
+
+    def action_rewind(self) -> None:
+        self.app.push_screen(RewindDialog(self._shown, self._selected))
+
+    def action_errors(self) -> None:
+        self._ask(replace(self._query, errors=not self._query.errors))
+
+    def action_iteration(self) -> None:
+        steps = [f"{n} {one_line(step.title)}" for n, step in enumerate(self._state.steps, 1)]
+        names = ["Planning and review", *steps]
+        self._pick("iteration", {number: (name, "") for number, name in enumerate(names)})
+
+    def action_type(self) -> None:
+        self._pick("type", {name: (name, f"{n} ") for name, n in self._journal.census().items()})
+
+    def _pick(self, field: str, options: Mapping[Any, tuple[str, str]]) -> None:
+        values: list[Any] = [None, *options]
+        now = getattr(self._query, field)
+
+        def narrow(index: int | None) -> None:
+            if index is not None:
+                self._ask(replace(self._query, **{field: values[index]}))
+
+        labels, chosen = [("All", ""), *options.values()], values.index(now) if now in values else 0
+        self.app.push_screen(Picker(f"Filter by {field}", labels, chosen), narrow)
 
     def action_search(self) -> None:
         box = self.query_one(Input)
@@ -142,5 +247,7 @@ class HistoryScreen(Screen[None]):
             box.clear()
             box.display = False
             self._leave_search()
+        elif self._query != Query():
+            self._ask(Query())
         else:
             self.dismiss()
