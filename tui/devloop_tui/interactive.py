@@ -7,6 +7,7 @@ from pathlib import Path
 
 from devloop_core.errors import Problem
 from devloop_core.runner.options import Options
+from devloop_core.views.text import plain
 from devloop_tui.request import options_of, task_of
 
 
@@ -37,6 +38,9 @@ def open_app(cwd: Path, options: Options, task: str, start: bool) -> int:
         with suppress(OSError):  # The terminal may be gone.
             print(summary(app.final_state), flush=True)
         code = code or exit_code(app.final_state)
+    for failure in app.runner.notifier.finish() if app.runner else ():
+        with suppress(OSError):
+            print(plain(f"devloop-tui: {failure}"), file=sys.stderr)
     if app.problem:
         raise app.problem
     return code

@@ -10,6 +10,7 @@ from devloop_core.config.settings import (
     AgentKind,
     AgentSettings,
     LimitsTable,
+    NotifySettings,
     Roles,
     SandboxSettings,
     Settings,
@@ -28,6 +29,7 @@ _PLACES = {
     "": _Place(tuple(Settings.model_fields), "at the top of the file, above the first [table]"),
     "roles": _Place(tuple(Roles.model_fields), "under [roles]"),
     "limits": _Place(tuple(LimitsTable.model_fields), "under [limits]"),
+    "notify": _Place(tuple(NotifySettings.model_fields), "under [notify]"),
     "sandbox": _Place(tuple(SandboxSettings.model_fields), "under [sandbox]"),
     "agents": _Place(tuple(AgentSettings.model_fields), "under [agents.NAME]"),
 }
@@ -54,13 +56,16 @@ _EXAMPLES = {
     "args": 'args = ["--flag", "value"]',
     "checks": 'checks = ["pytest -q"], or checks = [] for none',
     "command": 'command = ["./my-agent", "--flag"], one item for each argument (no shell is used)',
+    "keys": '[keys] and, below it, abort = "X", or abort = "X,f9" for several',
     "kind": 'kind = "claude"',
     "limits": "[limits] and, below it, continuations = 2",
     "model": 'model = "sonnet"',
+    "notify": "[notify] and, below it, bell = false",
     "prompts": 'prompts = "prompts"',
     "sandbox": '[sandbox] and, below it, writable = ["~/data"]',
     "writable": 'writable = ["~/data"]',
     "review": "review = false",
+    "approve": 'approve = ["plan", "commit", "findings"]',
     "roles": '[roles] and, below it, developer = ["claude"]',
     **{role: f'{role} = ["claude"]' for role in Roles.model_fields},
 }
@@ -120,6 +125,8 @@ def _nearest_kind(typed: Any) -> str:
 
 
 def _example(key: Key, kind: str) -> str:
+    if key[0] == "keys":
+        key = key[:1]
     if key[:-1] == ("agents",):
         if kind == "model_type":
             return f'Write it like this: [agents.{key[1]}] and, below it, kind = "claude".'

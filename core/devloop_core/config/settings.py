@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from devloop_core.assistant.providers.presets import Api
-from devloop_core.loop.values import Limits
+from devloop_core.loop.values import Approval, Limits
 
 AgentKind = Literal["claude", "codex", "opencode", "gemini", "acp", "api", "command", "demo"]
 _TAKE_A_KEY = ("claude", "codex")
@@ -141,6 +141,16 @@ class SandboxSettings(Table):
     writable: tuple[Text, ...] = ()
 
 
+class NotifySettings(Table):
+    """The three switches are the screen's. `command` also runs headless, for at most `seconds`."""
+
+    bell: StrictBool = True
+    title: StrictBool = True
+    desktop: StrictBool = True
+    command: tuple[Argument, ...] = ()
+    seconds: Amount = 10
+
+
 class Settings(Table):
     """`checks` of None means "detect them"; an empty tuple means "run none"."""
 
@@ -149,8 +159,23 @@ class Settings(Table):
     agents: dict[Text, AgentSettings] = Field(default_factory=dict)
     limits: Limits = Limits()
     sandbox: SandboxSettings = SandboxSettings()
+    notify: NotifySettings = NotifySettings()
     review: StrictBool = True
+    approve: tuple[Approval, ...] = ()
     prompts: Text | None = None
+    keys: dict[str, Text] = Field(default_factory=dict, exclude=True)
+    """The screen's, and no part of a run."""
+
+    @field_validator("keys", mode="before")
+    @classmethod
+    def _by_whole_id(cls, given: object) -> object:
+        """To TOML, an id with a dot in it is a table and a key."""
+        if not isinstance(given, dict):
+            return given
+        flat = {name: keys for name, keys in given.items() if not isinstance(keys, dict)}
+        for name in given.keys() - flat.keys():
+            flat |= {f"{name}.{rest}": keys for rest, keys in given[name].items()}
+        return flat
 
     @field_validator("limits", mode="before")
     @classmethod

@@ -17,9 +17,11 @@ from devloop_core.loop.commands import Command, RunInterrupted
 from devloop_core.loop.events import Event, RunFailed, TreeInspected, WorkspacePrepared
 from devloop_core.loop.state import State
 from devloop_core.processes.guardian import Guardian, date_death, reap
+from devloop_core.runner.notifying import Notifier
 from devloop_core.runner.performer import Performer
 from devloop_core.runner.setup import Setup
 from devloop_core.runner.watch import FileWatch
+from devloop_core.views.occasions import is_occasion
 from devloop_core.workspace.repository import Repository
 
 
@@ -37,6 +39,7 @@ class Runner:
         self.root = repository.root
         self.run = run
         self.agents = agents
+        self.notifier = Notifier(repository, run, setup.settings)
         self._repository = repository
         self._setup = setup
         self._held = locks
@@ -145,6 +148,8 @@ class Runner:
             if any(isinstance(event, TreeInspected | WorkspacePrepared) for event in events):
                 self.run.epitaph.unlink(missing_ok=True)
             self._notify()
+            if is_occasion(events):
+                self.notifier.tell(self.state)
 
     def _notify(self) -> None:
         for listener in self._listeners:

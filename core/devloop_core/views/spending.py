@@ -108,17 +108,26 @@ def spending_tables(calls: Sequence[e.CallEnded]) -> str:
         rows += [(), (group.capitalize(), "Calls", *_HEADINGS)]
         rows += [(name, str(spent.calls), *_figures(spent)) for name, spent in members.items()]
     tables.append(_table(rows, labels=1))
+    return "\n".join([*tables, "", *legend(total)]).rstrip()
+
+
+def price(spent: Spent) -> str:
+    if spent.cost_usd is None:
+        return "unknown"
+    return dollars(spent.cost_usd, spent.estimated, spent.unpriced_calls > 0)
+
+
+def legend(total: Spent) -> list[str]:
+    """What the signs before a price mean."""
     notes = ["~ is an estimate from list prices."] * total.estimated
     if total.unpriced_calls and total.cost_usd is not None:
         notes.append("≥ leaves out the calls whose cost is unknown.")
-    return "\n".join([*tables, "", *notes]).rstrip()
+    return notes
 
 
 def _figures(spent: Spent) -> tuple[str, ...]:
     counts = (spent.input_tokens, spent.cached_tokens, spent.output_tokens)
-    cost = "unknown"
-    if spent.cost_usd is not None:
-        cost = dollars(spent.cost_usd, spent.estimated, spent.unpriced_calls > 0)
+    cost = price(spent)
     return *(f"{n:,}" if any(counts) else "–" for n in counts), duration(spent.seconds), cost
 
 

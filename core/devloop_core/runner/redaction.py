@@ -1,0 +1,33 @@
+"""Finding what a text about a run must not give away."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from devloop_core.config.settings import Settings
+from devloop_core.journal.runs import StoredRun
+from devloop_core.secrets import has_secret_name
+from devloop_core.views.masking import Mask, dotenv_values, secret_variables
+from devloop_core.workspace.exclusions import ignored_paths
+from devloop_core.workspace.git import names
+from devloop_core.workspace.repository import Repository
+
+_MOST_READ = 1024 * 1024
+
+
+def mask_for(repository: Repository, run: StoredRun, settings: Settings) -> Mask:
+    keys = (agent.api_key_env for agent in settings.agents.values())
+    values = [*secret_variables(os.environ), *(os.environ.get(key, "") for key in keys if key)]
+    for file in _untracked_secrets(repository):
+        with suppress(OSError), file.open(encoding="utf-8-sig", errors="replace") as opened:
+            values += dotenv_values(opened.read(_MOST_READ))
+    places = {Path.home(): "~", repository.root: ".", run.folder: "[run]"}
+    return Mask(values, {str(path): name for path, name in places.items()})
+
+
+def _untracked_secrets(repository: Repository) -> list[Path]:
+    """Wholly ignored folders are not searched: they hold other people's packages."""
+    git = repository.git
+    untracked = names(git("ls-files", "-z", "--others", "--exclude-standard"))
+    paths = (repository.root / name for name in (*untracked, *ignored_paths(git)))
+    return [path for path in paths if has_secret_name(path) and os.path.isfile(path)]  # noqa: PTH113

@@ -1,0 +1,77 @@
+"""`report`, on real runs."""
+
+from dataclasses import replace
+
+import pytest
+
+from devloop_core.loop.values import Concern, Step
+from devloop_core.runner import launch
+from devloop_core.runner.reporting import report_on
+from devloop_core.views.masking import Mask
+from devloop_core.views.report import report
+from devloop_core.views.timeline import Timeline
+from tests.support.project import plan, review, verdict
+from tests.views.test_markdown import GITHUB
+
+
+def report_of(project):
+    repository = launch.Repository.find(project.root)
+    return report_on(repository, launch.Runs(repository.common_dir).find(None))
+
+
+def test_it_tells_each_step_and_gives_nothing_away(project, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "from-the-environment")
+    project.commit({".gitignore": ".env\n"})
+    project.write({"api/.env": "SALT=from-the-file\n", "api/a": ""})
+    log = project.root / ".git/devloop/runs/1/checks/1.log"
+    leak = f"Used from-the-environment and from-the-file, see {log} @all fixes #1 [a](b)"
+    project.script(
+        planner=plan("Parse | *it*"),
+        analyst=[verdict("partial"), verdict(summary=leak)],
+        reviewer=review(("minor", "Rename it.")),
+    )
+    state = project.run()
+    text = report_of(project)
+    for line in (
+        "**Done** · 1 step · 1 commit",
+        "#### 1. Parse `| *it*`",
+        f"- **Commit:** {state.commits[0].commit[:7]} Parse",
+        "- **Attempts:** one (partial) → one (completed)",
+        "Used `[masked]` and `[masked],` see `[run]/checks/1.log @all` fixes `#1 [a](b)`",
+        "- **Checks:** `true` passed",
+        "- **Minor** (pass 1): Rename it.",
+        "| unknown |",
+    ):
+        assert line in text
+    assert "$0" not in text and "<a " not in GITHUB.render(text)
+
+    noise = "`| " * 400
+    huge = replace(
+        state,
+        run=replace(state.run, task=noise * 99),
+        steps=(Step(noise),) * 200,
+        concerns=tuple(Concern("left-out", str(n), noise) for n in range(50)),
+    )
+    text = report(Timeline(huge), [], Mask())
+    assert len(text) < 65_536 and text.count(" more") == 3 and "### Time and cost" in text
+
+
+@pytest.mark.slow
+def test_it_follows_rewinds_and_their_undoing(project, tmp_path):
+    project.configure(continuations=0)
+    project.script(analyst=[verdict(summary="First way."), verdict("failed", "Second way.")])
+    commit = project.run().commits[0].commit[:7]
+    assert project.cli("rewind", str(project.events("IterationStarted")[0].seq)).returncode == 0
+    assert project.resume().status == "needs_operator"
+    text = project.cli("report").stdout
+    assert "**Needs you**" in text and "Second way." in text and "none, unfinished" in text
+    assert "First way." not in text and commit not in text and "→" not in text
+    assert "| developer | 2 |" in text
+
+    project.cli("rewind", str(project.events("Rewound")[0].undo))
+    assert project.cli("report", "1", "--output", str(tmp_path / "pr.md")).stdout == ""
+    text = (tmp_path / "pr.md").read_text()
+    assert "First way." in text and commit in text and "Second way." not in text
+
+    refused = project.cli("report", "--output", str(tmp_path))
+    assert refused.returncode == 2 and "cannot be written" in refused.stderr
