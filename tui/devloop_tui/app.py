@@ -7,37 +7,40 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import on
-from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
 from devloop_core.errors import Problem
 from devloop_core.runner.options import Options
+from devloop_core.views.text import plain
 from devloop_tui.drawing.ink import ink
-from devloop_tui.drive import Drive
+from devloop_tui.drive import Drive, RewindWanted
 from devloop_tui.screens.dialog import Question
 from devloop_tui.screens.start import StartScreen
+from devloop_tui.shell import Shell
+from devloop_tui.signals import Signals
 
 if TYPE_CHECKING:
     from devloop_core.loop.state import State
     from devloop_core.runner.engine import Runner
 
+_RUN_SCREEN_DEPTH = 2
 
-class DevloopApp(App[None]):
+
+class DevloopApp(Shell):
     """Once it has ended, `final_state` and `problem` say how."""
 
     TITLE = "devloop-tui"
-    CSS_PATH = "app.tcss"
-    ENABLE_COMMAND_PALETTE = False
+    CSS_PATH: ClassVar = ["app.tcss", "shell.tcss"]
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", "Quit", show=False)]
 
     class RunnerFailed(Message): ...
 
     def __init__(self, cwd: Path, options: Options, task: str, start: bool) -> None:
         super().__init__()
-        self.theme = "tokyo-night"
         self._start_screen = StartScreen(cwd, options, task, start)
         self.wants_demo = False
+        self._signals = Signals(lambda text: self._driver.write(text) if self._driver else None)
         self._drive: Drive | None = None
         self._quit_question: Question[bool] | None = None
 
@@ -64,8 +67,20 @@ class DevloopApp(App[None]):
     def _show_run(self, event: StartScreen.Launched) -> None:
         from devloop_tui.screens.run import RunScreen
 
+        self._signals.follow(event.runner)
         self._drive = Drive(event.runner, lambda: self.post_message(self.RunnerFailed()))
         self.switch_screen(RunScreen(event.runner))
+
+    @on(RewindWanted)
+    async def _rewind(self, event: RewindWanted) -> None:
+        while len(self.screen_stack) > _RUN_SCREEN_DEPTH:
+            await self.pop_screen()
+        try:
+            # No key is read meanwhile, so nothing can open over the screen that is replaced.
+            if self._drive and (runner := await asyncio.to_thread(self._drive.rewind, event.to)):
+                self._show_run(StartScreen.Launched(runner))
+        except Problem as problem:
+            self.notify(plain(str(problem)), title="No rewind", severity="error", markup=False)
 
     def action_demo(self) -> None:
         self.wants_demo = True
@@ -95,5 +110,6 @@ class DevloopApp(App[None]):
 
     def on_unmount(self) -> None:
         """Textual sends this however the app ends, after an exception too."""
+        self._signals.close()
         if self._drive:
             self._drive.end()

@@ -12,6 +12,7 @@ from devloop_core.config.trust import Untrusted, pending
 from devloop_core.errors import Problem
 
 REPOSITORY_FILE = "devloop.toml"
+USER_FILE = "config.toml"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +36,11 @@ class _Layer:
 
 def load(root: Path, explicit: Path | None, isolated: bool = False) -> Loaded:
     """Writes nothing. A broken file is a Problem even if untrusted: nobody need vet it first."""
-    user = None if isolated else _find_layer(config_folder() / "config.toml")
+    user = None if isolated else _user_layer()
     project = _read_layer(explicit) if explicit else _find_layer(root / REPOSITORY_FILE)
+    if project and "keys" in project.table and not explicit:
+        remedy = f"Move the table to {config_folder() / USER_FILE}."
+        raise project.document.problem(("keys",), "`keys` are each user's own.", remedy)
     untrusted = None
     if project and not explicit:
         untrusted = pending(project.document.path, project.document.text, project.templates)
@@ -60,6 +64,14 @@ def load(root: Path, explicit: Path | None, isolated: bool = False) -> Loaded:
         templates=own_templates | named_templates,
         untrusted=untrusted,
     )
+
+
+def user_document() -> Document | None:
+    return layer.document if (layer := _user_layer()) else None
+
+
+def _user_layer() -> _Layer | None:
+    return _find_layer(config_folder() / USER_FILE)
 
 
 def _find_layer(path: Path) -> _Layer | None:

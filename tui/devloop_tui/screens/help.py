@@ -1,21 +1,28 @@
-"""Every key, taken from the bindings so that the two cannot disagree."""
+"""Every key of a screen, taken from the bindings so that the two cannot disagree."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.screen import Screen
 
 from devloop_tui.drawing.blocks import Block, Heading, Line
 from devloop_tui.drawing.ink import KEY, ink
+from devloop_tui.keymap import declared, explanation, in_effect
 from devloop_tui.screens.dialog import Dialog
 from devloop_tui.widgets.pager import Pager
 
-_KEY_WIDTH = 12
+_KEY_WIDTH = 10
 
 
 class HelpDialog(Dialog[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q,?", "answer(None)", "Close")]
+    """`sections` groups keys of the screen below. Those it leaves out are found and added."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "more", "More"),
+        Binding("escape,q,?", "answer(None)", "Close"),
+    ]
 
     def __init__(self, sections: Mapping[str, Sequence[BindingType]]) -> None:
         super().__init__("Keys")
@@ -25,15 +32,28 @@ class HelpDialog(Dialog[None]):
         yield Pager()
 
     def on_mount(self) -> None:
+        below: Screen[object] = self.app.screen_stack[-2]
+        kinds = dict.fromkeys(type(widget) for widget in below.query("*"))
+        found = {
+            "On this screen": declared(type(below)),
+            "In a pane": [binding for kind in kinds for binding in declared(kind)],
+            "Anywhere": declared(type(self.app)),
+        }
         blocks: list[Block] = []
-        for title, bindings in self._sections.items():
-            blocks += [Line(), Heading(ink(title, "bold")), *self._explained(bindings)]
+        told: set[object] = set()
+        for title, bindings in [*self._sections.items(), *found.items()]:
+            new = [b for b in in_effect(self, bindings) if (b.key, b.id or b.action) not in told]
+            told.update((b.key, b.id or b.action) for b in new)
+            if new:
+                blocks += [Line(), Heading(ink(title, "bold")), *self._explained(new)]
         self.query_one(Pager).show(blocks[1:])
 
-    def _explained(self, bindings: Sequence[BindingType]) -> Iterable[Line]:
-        keys: dict[str, list[str]] = {}
-        for binding in Binding.make_bindings(bindings):
-            shown = self.app.get_key_display(binding)
-            keys.setdefault(binding.tooltip or binding.description, []).append(shown)
+    def _explained(self, bindings: Sequence[Binding]) -> Iterable[Line]:
+        keys: dict[str, dict[str, None]] = {}
+        for binding in bindings:
+            keys.setdefault(explanation(binding), {})[self.app.get_key_display(binding)] = None
         for does, names in keys.items():
-            yield Line(does, lead=ink(" ".join(names).ljust(_KEY_WIDTH), KEY))
+            yield Line(does, lead=ink(" ".join(names).ljust(_KEY_WIDTH) + " ", KEY))
+
+    def action_more(self) -> None:
+        self.query_one(Pager).action_page(1)

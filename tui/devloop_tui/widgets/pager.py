@@ -1,11 +1,13 @@
 """Scrolls through a document, laying out only the blocks that it passes."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from textual.content import Content
 
 from devloop_tui.drawing.blocks import Block, Document, Listing
+from devloop_tui.widgets.copying import text_of
 from devloop_tui.widgets.viewport import Viewport
 
 
@@ -55,6 +57,9 @@ class Pager(Viewport):
             0 if at_start else max(0.001, self.document.fraction(top.block)),
             1 if at_end else min(0.999, self.document.fraction(last.block + 1)),
         )
+
+    async def whole_text(self) -> str:
+        return await asyncio.to_thread(text_of, self.document)
 
     def action_move(self, rows: int) -> None:
         self.scroll_rows(rows)

@@ -11,6 +11,7 @@ from textual.content import Content
 from devloop_tui.drawing.blocks import Listing
 from devloop_tui.drawing.feed import Feed, Source
 from devloop_tui.drawing.tools import Tool
+from devloop_tui.widgets.copying import text_of
 from devloop_tui.widgets.pager import Pager
 
 BUSY_POLL = 0.1
@@ -38,6 +39,10 @@ class Reader(Pager):
             if growing:
                 self._watch_size()
 
+    async def whole_text(self) -> str:
+        """Read afresh, because the feed in view holds the operator's place."""
+        return await asyncio.to_thread(text_of, Feed(self._feed.sources)) if self._feed else ""
+
     @work
     async def _watch_size(self) -> None:
         """A `stat` now and then costs less than a notification for each write of a flood."""
@@ -55,7 +60,14 @@ class Output(Reader):
     """Has a cursor from the first move up until the end is reached again, to pick a tool call."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "expand", "Open or close a tool call", show=False, key_display="enter")
+        Binding(
+            "enter",
+            "expand",
+            "Open or close a tool call",
+            show=False,
+            key_display="enter",
+            id="expand",
+        )
     ]
 
     _cursor: int | None = None
@@ -67,7 +79,9 @@ class Output(Reader):
         if self._cursor is not None and self.has_focus:
             at = self._cursor = min(self._cursor, len(rows) - 1)
             row = rows[at].truncate(self.text_width, pad=True)
-            rows[at] = row.stylize_before("bold on $primary 25%")
+            rows[at] = row.stylize_before(
+                "reverse" if self.app.no_color else "bold on $primary 25%"
+            )
         return rows
 
     def action_move(self, rows: int) -> None:

@@ -7,6 +7,7 @@ from textual.content import Content
 from textual.message import Message
 
 from devloop_tui.drawing.ink import ACCENT, ink
+from devloop_tui.widgets.copying import UNWRAPPED, unpadded
 from devloop_tui.widgets.viewport import Viewport
 
 
@@ -44,10 +45,15 @@ class Rows(Viewport):
         if index != self.cursor:
             return row.pad_left(1)
         shade = "bold on $primary 25%" if self.has_focus else "on $foreground 8%"
+        if self.app.no_color and self.has_focus:
+            shade = "reverse"
         return (ink("▌", ACCENT) + row).stylize_before(shade)
 
     def extent(self) -> tuple[float, float]:
         return self._top / self.count, (self._top + self.size.height) / self.count
+
+    async def whole_text(self) -> str:
+        return unpadded(self._draw(self.cursor, UNWRAPPED)).strip() if self.count else ""
 
     def action_move(self, rows: int) -> None:
         self._choose(self.cursor + rows)

@@ -3,9 +3,11 @@
 Textual's own scrolling needs the height of the whole content, which a 500 MB file will not tell.
 """
 
+from dataclasses import replace
 from typing import ClassVar
 
 from rich.segment import Segment
+from rich.style import Style
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -14,6 +16,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from devloop_tui.drawing.ink import MUTED, NOTHING, ink
+from devloop_tui.widgets.copying import Sweep
 
 WHEEL_ROWS = 3
 
@@ -21,19 +24,22 @@ WHEEL_ROWS = 3
 class Viewport(Widget, can_focus=True):
     ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up,k", "move(-1)", "Up", show=False),
-        Binding("down,j", "move(1)", "Down", show=False),
-        Binding("pageup,ctrl+u", "page(-1)", "Page up", show=False),
-        Binding("pagedown,ctrl+d", "page(1)", "Page down", show=False),
-        Binding("home,g", "jump(0)", "First", show=False),
-        Binding("end,G", "jump(1)", "Last", show=False),
+        Binding("up,k", "move(-1)", "Up", show=False, id="up"),
+        Binding("down,j", "move(1)", "Down", show=False, id="down"),
+        Binding("pageup,ctrl+u", "page(-1)", "Page up", show=False, id="page_up"),
+        Binding("pagedown,ctrl+d", "page(1)", "Page down", show=False, id="page_down"),
+        Binding("home,g", "jump(0)", "First", show=False, id="first"),
+        Binding("end,G", "jump(1)", "Last", show=False, id="last"),
     ]
 
     placeholder = ""
     """Shown when there is nothing else."""
     _rows: list[Content] | None = None
+    _stale = False
     _thumb = range(0)
     _dragging = False
+    _sweep: Sweep | None = None
+    _swept = False
 
     def screenful(self) -> list[Content]:
         raise NotImplementedError
@@ -47,6 +53,10 @@ class Viewport(Widget, can_focus=True):
 
     def action_jump(self, fraction: float) -> None:
         raise NotImplementedError
+
+    async def whole_text(self) -> str:
+        """What the copy key takes."""
+        return "\n".join(row.plain.rstrip() for row in self.screenful())
 
     def clicked(self, row: int) -> None:
         """A row of the screenful was clicked."""
@@ -63,7 +73,7 @@ class Viewport(Widget, can_focus=True):
         return max(1, self.size.width - 1)
 
     def redraw(self) -> None:
-        self._rows = None
+        self._stale = True
         self.refresh()
 
     def on_resize(self) -> None:
@@ -76,7 +86,9 @@ class Viewport(Widget, can_focus=True):
         self.redraw()
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        if self._rows is None:
+        # Rows stand still under the mouse, so that what is swept is what is copied.
+        if self._rows is None or (self._stale and not self._sweep):
+            self._stale = False
             self._rows = self.screenful()
             self._thumb = self._place_thumb() if self._rows else range(0)
             self._rows = self._rows or ink(self.placeholder, MUTED).wrap(self.text_width)
@@ -96,7 +108,11 @@ class Viewport(Widget, can_focus=True):
         row = row.truncate(self.text_width, ellipsis=True, pad=True)
         row += ink("▕", MUTED) if y in self._thumb else " "
         parts = row.render(self.visual_style, "", self.app.stylesheet.parse_style)
-        return Strip([Segment(text, style.rich_style) for text, style in parts])
+        strip = Strip([Segment(text, style.rich_style) for text, style in parts])
+        if self._sweep and (cells := self._sweep.cells(y, self.text_width)):
+            swept = strip.crop(cells.start, cells.stop).apply_style(Style(reverse=True))
+            return Strip.join([strip.crop(0, cells.start), swept, strip.crop(cells.stop)])
+        return strip
 
     def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
         event.stop()
@@ -107,7 +123,8 @@ class Viewport(Widget, can_focus=True):
         self.wheel(WHEEL_ROWS)
 
     def on_click(self, event: events.Click) -> None:
-        if (at := event.get_content_offset(self)) is not None and at.x < self.text_width:
+        at = event.get_content_offset(self)
+        if at is not None and at.x < self.text_width and not self._swept:
             self.clicked(at.y)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
@@ -116,15 +133,25 @@ class Viewport(Widget, can_focus=True):
             self._dragging = True
             self.capture_mouse()
             self._drag(event)
+        elif at is not None and event.button == 1:
+            self._sweep, self._swept = Sweep(at, at), False
+            self.capture_mouse()
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
         if self._dragging:
             self._drag(event)
+        elif self._sweep:
+            self._sweep = replace(self._sweep, head=event.get_content_offset_capture(self))
+            self.refresh()
 
     def on_mouse_up(self) -> None:
-        if self._dragging:
-            self._dragging = False
-            self.release_mouse()
+        sweep, self._sweep, self._dragging = self._sweep, None, False
+        self.release_mouse()
+        if sweep and sweep.head != sweep.anchor:
+            self._swept = True
+            rows = [self.render_line(y) for y in range(self.size.height)]
+            self.app.copy_to_clipboard(sweep.text(rows, self.text_width))
+        self.refresh()
 
     def _drag(self, event: events.MouseEvent) -> None:
         row = event.get_content_offset_capture(self).y
