@@ -30,7 +30,10 @@ async def test_each_claim_stands_beside_its_evidence(project):
         await operator.sees("NEEDS YOU")
         await operator.press("e")
         await operator.sees(
-            '✘ "completed" is rejected.', "│ All tests pass.", "exit 7 · 0.", "│ 100"
+            '✘ The run needs you: "completed" is rejected.',
+            "│ All tests pass.",
+            "exit 7 · 0.",
+            "│ 100",
         )
         await operator.sees(
             "! ghost.py · unchanged", "! tests/test_calc.py · deleted · not claimed"
@@ -76,3 +79,7 @@ async def test_the_diff_follows_the_agent_and_has_three_scopes(project):
         await operator.sees("No changes yet.")
         await operator.click("1 one")
         await operator.sees("REVIEW", "1 file +1", "+second")
+        await operator.pilot.resize_terminal(80, 24)
+        await operator.sees("Output Diff Evidence Prompt Checks Plan ─", "REVIEW · esc back")
+        await operator.click("Evidence Prompt")
+        await operator.sees("! Continuing after partial")

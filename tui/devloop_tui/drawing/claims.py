@@ -30,6 +30,8 @@ from devloop_tui.scene import Scene
 SIDE_BY_SIDE = 84
 MOST_FILES = 30
 _GAP = 3
+_SETBACKS = ("rejected", "refused", "timed out", "error", "limited")
+"""The outcomes whose own sentence does not say what came next."""
 _QUOTE = ink("│ ", FAINT)
 
 
@@ -61,7 +63,7 @@ def claims(scene: Scene, told: Testimony) -> list[Block]:
     view, checks = scene.attempt, _checks(scene.checks, told.logs)
     if view is None:
         return checks if scene.checks else []
-    blocks: list[Block] = [_why(view)]
+    blocks: list[Block] = [_why(scene, view)]
     if view.first.role == "developer":
         said = [Line(line, lead=_QUOTE) for line in told.said]
         heading = _heading("Developer said", one_line(view.first.agent))
@@ -76,7 +78,7 @@ def claims(scene: Scene, told: Testimony) -> list[Block]:
     return blocks
 
 
-def _why(view: AttemptView) -> Block:
+def _why(scene: Scene, view: AttemptView) -> Block:
     text, tone = view.why, view.tone
     if not view.outcome:
         invalid = view.validations and view.validations[-1].errors
@@ -84,6 +86,10 @@ def _why(view: AttemptView) -> Block:
     elif view.outcome == "completed" and view.verdict and view.verdict.status == "completed":
         passed = view.checks and view.checks.results and all(r.passed for r in view.checks.results)
         text = f'The analyst says "completed"{" and every check passes" if passed else ""}: {text}'
+    elif view.outcome in _SETBACKS and scene.index + 1 < len(scene.attempts):
+        text = f"Attempt {scene.attempts[scene.index + 1].number} followed: {text}"
+    elif view.outcome in _SETBACKS and scene.is_live and scene.state.status == "needs_operator":
+        text = f"The run needs you: {text}"
     return Line(text, f"bold {STYLES[tone]}", ink(f"{MARKS[tone]} ", STYLES[tone]))
 
 
