@@ -34,6 +34,7 @@ def _run_options(parser: Parser) -> None:
     add("--agent", metavar="A[,B]", help="the developers, in order of preference")
     add("--check", metavar="CMD", action="append", default=[], help="must pass; can be repeated")
     _config(parser)
+    add("--approve", metavar="WHAT", help="hold for you at any of plan,commit,findings; or none")
     add("--no-review", action="store_true", help="end after the last step")
     add("--no-branch", action="store_true", help="commit on the current branch")
     add("--no-sandbox", action="store_true", help="let agents and checks run with all your rights")
@@ -53,8 +54,15 @@ def _task(parser: Parser) -> None:
     parser.add_argument("task", metavar="TASK", nargs="?", help="text, a file, or - for stdin")
 
 
+def _base(parser: Parser) -> None:
+    add = parser.add_argument
+    add("review", metavar="BASE", nargs="?", default="", help="default: the default branch")
+    add("--task", metavar="TASK", help="what the branch should do: text, a file, or - for stdin")
+
+
 def _resume_options(parser: Parser) -> None:
     add = parser.add_argument
+    add("--accept", action="store_true", help="commit the step as it is, against the verdict")
     add("--agent", metavar="A", help="the developer from now on")
     add("--limit", metavar="KEY=VALUE", action="append", default=[], help="such as cost_usd=20")
     add("--note", metavar="TEXT", help="for the next prompt")
@@ -88,14 +96,20 @@ def _gc_options(parser: Parser) -> None:
     add("--force", action="store_true", help="free the named run even if it is unfinished")
 
 
+def _output(parser: Parser) -> None:
+    parser.add_argument("--output", metavar="FILE", help="write it there (default: print it)")
+
+
 Part = Callable[[Parser], None]
 
 COMMANDS: dict[str, tuple[str, str, tuple[Part, ...]]] = {
     "demo": ("watch a scripted run; needs no account", "demo:demo", (_headless, _json)),
     "run": ("run a task without a screen", "headless.driving:run", (_task, _json, _run_options)),
+    "review": ("only review this branch", "headless.driving:run", (_base, _json, _run_options)),
     "resume": ("go on with a run", "headless.driving:resume", (_run_id, _json, _resume_options)),
     "status": ("say where a run stands", "headless.reading:status", (_run_id, _json, _cost)),
     "events": ("list a run's events", "headless.reading:events", (_run_id, _json)),
+    "report": ("describe a run in Markdown", "headless.reporting:report", (_run_id, _output)),
     "doctor": ("say whether a run could start", "headless.examining:doctor", (_json, _config)),
     "rewind": ("put a run back to an event", "headless.driving:rewind", (_seq, _run_id, _json)),
     "gc": ("free old transcripts and snapshots", "headless.collecting:gc", (_gc_options, _json)),
@@ -117,6 +131,7 @@ def _screen_parser() -> Parser:
     add = parser.add_argument
     add("task", metavar="TASK", nargs="?", help="text or a file (default: PROMPT.md)")
     add("--start", action="store_true", help="skip the start screen")
+    add("--review", metavar="BASE", nargs="?", const="", help="only review this branch")
     _run_options(parser)
     add("--version", action="version", version=f"{PROGRAM} {__version__}")
     parser.set_defaults(handler="interactive:show")

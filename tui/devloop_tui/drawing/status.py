@@ -11,6 +11,7 @@ from devloop_core.loop.values import listed
 from devloop_core.views import summary
 from devloop_core.views.sentences import Tone
 from devloop_core.views.text import duration, moment, one_line, plural
+from devloop_tui.drawing import holds
 from devloop_tui.drawing.ink import MUTED, dotted, hints, ink, spread
 
 SHORTEST_TITLE = 14
@@ -32,6 +33,8 @@ def is_ticking(state: State) -> bool:
 
 def header(state: State, now: float, width: int) -> Content:
     word, colour = _BADGES[state.status]
+    if state.hold and state.hold.reason in holds.APPROVALS:
+        colour = "warning"
     badge = ink(f" {word} ", f"bold $background on ${colour}") + " "
     elapsed = state.ledger.seconds + (max(0, now - state.time) if is_ticking(state) else 0)
     # The most important first, which is also the reverse of the order in which they are dropped.
@@ -95,21 +98,21 @@ def _still_failing(state: State) -> list[str]:
 
 
 def _told(state: State, now: float) -> tuple[Tone, str, str, list[tuple[str, str]]] | None:
-    retry = [("r", "Retry")] if state.accepts(c.RetryRequested) else []
     if state.status == "done":
         headline = f"{summary.outcome(state).capitalize()}."
-        keys = [("d", "Diff"), ("h", "History"), ("q", "Quit")]
-        return "warning" if state.unchecked else "good", headline, _result(state), keys
+        keys = [("d", "Diff"), ("h", "History"), ("T", "Timeline"), ("q", "Quit")]
+        doubtful = state.unchecked or state.overridden
+        return "warning" if doubtful else "good", headline, _result(state), keys
     if (hold := state.hold) and hold.message:
-        if hold.reason in ("edits", "overlap"):
-            return "bad", hold.message, hold.remedy, [("c", "Decide"), ("d", "Diff")]
-        keys = [("c", "Continue"), *retry, ("a", "Agent"), ("n", "Note")]
-        if state.spent_limit or hold.reason == "attempts":
-            keys.insert(1, ("l", "Limits"))
+        keys = holds.keys_for(state, hold.reason)
+        if hold.reason == "findings":
+            return "info", holds.findings(state), "", keys
+        if hold.reason in holds.APPROVALS:
+            return "info", hold.message, "", keys
         return "bad", hold.message, hold.remedy, keys
     if hold:
         detail = "The files stay as they are, and nothing runs until you go on."
-        return "warning", "Paused.", detail, [("c", "Continue"), *retry, ("a", "Agent")]
+        return "warning", "Paused.", detail, holds.keys_for(state, None)
     if wait := state.wait:
         why = "is limited" if wait.reason == "limited" else "failed"
         left = duration(math.ceil(max(0, wait.until - now)))
@@ -117,6 +120,9 @@ def _told(state: State, now: float) -> tuple[Tone, str, str, list[tuple[str, str
         return "warning", f"{wait.agent} {why}.", detail, [("c", "Try now"), ("a", "Agent")]
     if state.pausing:
         return "info", "Pausing after this call.", "", [("c", "Keep going"), ("x", "Abort now")]
+    if state.work.stuck and state.stage in IN_STEP and not state.attempt.overridden:
+        headline = f"The run is stuck: {state.work.stuck}"
+        return "warning", headline, "It keeps trying.", holds.working(state, holds.STUCK)
     if handover := summary.standing_in(state, now):
         return "warning", handover, "", [("a", "Agent")]
     if state.accepts(c.FailuresTolerated) and not state.landed and (old := _still_failing(state)):
@@ -129,7 +135,11 @@ def _result(state: State) -> str:
     if not state.checks:
         parts.append("No check was run.")
     elif state.unchecked:
-        parts.append(f"Tolerated, and still failing: {listed(_still_failing(state))}.")
+        parts.append(f"{summary.still_failing(state)}.")
+    if steps := [f"step {number}" for number in state.overridden]:
+        parts.append(f"Accepted by your override, not verified: {listed(steps)}.")
+    if state.review.dismissed:
+        parts.append(f"You dismissed {plural(len(state.review.dismissed), 'finding')}.")
     if state.commits and state.tree.protected:
         parts.append("Verified with your uncommitted files present.")
     if state.review.minor:

@@ -31,8 +31,12 @@ def run(arguments: Namespace) -> int:
 
 
 def run_task(cwd: Path, options: Options, text: str, as_json: bool) -> int:
-    task = parse_task(text)
-    return _drive(launch.start(launch.survey(cwd, options), task), 0, as_json)
+    if options.review_base is None:
+        parse_task(text)  # A mistake in it is told first, since looking for agents takes a while.
+    found = launch.survey(cwd, options)
+    if found.obstacle:
+        raise found.obstacle
+    return _drive(launch.start(found, found.task_from(text)), 0, as_json)
 
 
 def resume(arguments: Namespace) -> int:
@@ -46,7 +50,13 @@ def resume(arguments: Namespace) -> int:
     if arguments.limit:
         steering.append(change_limits(dict(map(_key_and_value, arguments.limit))))
     runner = launch.resume(
-        Path.cwd(), arguments.run, edits, config, steering, not arguments.no_sandbox
+        Path.cwd(),
+        arguments.run,
+        edits,
+        config,
+        steering,
+        not arguments.no_sandbox,
+        arguments.accept,
     )
     return _drive(runner, runner.state.seq, arguments.json)
 
@@ -81,4 +91,6 @@ def _drive(runner: Runner, shown: int, as_json: bool) -> int:
         say(f"devloop-tui: {problem.cause}\n{problem.remedy}", sys.stderr)
         return 1
     say(f"\n{summary(state)}", sys.stderr if as_json else sys.stdout)
+    for failure in runner.notifier.finish():
+        say(f"devloop-tui: {failure}", sys.stderr)
     return exit_code(state)

@@ -14,16 +14,26 @@ from textual.screen import Screen
 from textual.signal import Signal
 
 from devloop_core.loop import commands as c
+from devloop_core.loop.events import Rewound
 from devloop_core.loop.state import State
-from devloop_core.runner.engine import Runner
+from devloop_core.runner.recording import OpenRun, Recording
+from devloop_core.runner.rewinding import last_word
+from devloop_tui.drawing.holds import tab_for
 from devloop_tui.drawing.progress import attempt_row, iteration_row
+from devloop_tui.drawing.rewind import aftermath
 from devloop_tui.drawing.status import is_ticking
+from devloop_tui.drawing.timeline import step_bar
 from devloop_tui.drawing.verdict import verdict
-from devloop_tui.scene import Selection, live_place, look, place_at, place_count, row_of
+from devloop_tui.drive import RewindWanted
+from devloop_tui.keymap import key_for
+from devloop_tui.scene import Selection, look, place_at, place_count, row_of
 from devloop_tui.screens import run_keys, steering
 from devloop_tui.screens.help import HelpDialog
 from devloop_tui.screens.history import HistoryScreen
+from devloop_tui.screens.judging import FindingsDialog, override_question
 from devloop_tui.screens.limits import LimitsDialog
+from devloop_tui.screens.steps import StepsDialog
+from devloop_tui.screens.timeline import TimelineScreen
 from devloop_tui.widgets.evidence import TABS, Evidence
 from devloop_tui.widgets.keybar import KeyBar
 from devloop_tui.widgets.pager import Pager
@@ -43,12 +53,13 @@ class RunScreen(Screen[None]):
 
     class Changed(Message): ...
 
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: OpenRun) -> None:
         super().__init__()
         self._runner = runner
         self._journal = runner.run.journal()
         self._selection: Selection | None = None
-        self._scene = look(self._journal, runner.state, None)
+        self._scene = look(self._journal, runner.state, None, isinstance(runner, Recording))
+        self._rewound = last_word(self._journal, runner.state)
         self._announced = threading.Event()
         self._changes: Signal[State] = Signal(self, "changes")
 
@@ -65,8 +76,8 @@ class RunScreen(Screen[None]):
     def on_mount(self) -> None:
         for pane, title, placeholder in (
             ("#iterations", "Iterations", ""),
-            ("#attempts", "Continuation attempts", " None yet."),
-            ("#verdict", "XML validation", "No verdict yet."),
+            ("#attempts", "Continuation attempts", " No agent has been called."),
+            ("#verdict", "XML validation", "No verdict yet. It follows the checks."),
         ):
             self.query_one(pane).border_title = title
             self.query_one(pane, Viewport).placeholder = placeholder
@@ -98,10 +109,16 @@ class RunScreen(Screen[None]):
             self.refresh_bindings()
 
     def _look(self, state: State) -> None:
-        before, self._scene = self._scene, look(self._journal, state, self._selection)
-        if self._scene.is_live:
+        if state.seq != (before := self._scene).state.seq:
+            self._rewound = last_word(self._journal, state)
+            if self._journal.rewinds(state.seq) != self._journal.rewinds(before.state.seq):
+                self._selection = None
+        self._scene = look(self._journal, state, self._selection, before.past)
+        if self._scene.is_latest:
             self._selection = None
-        self._draw(moved=(before.place, before.index) != (self._scene.place, self._scene.index))
+        if not self._selection and (tab := tab_for(state)) != tab_for(before.state):
+            self.query_one(Evidence).switch(tab)
+        self._draw(moved=(before.place, before.row) != (self._scene.place, self._scene.row))
 
     def _draw(self, moved: bool) -> None:
         scene, state = self._scene, self._scene.state
@@ -109,12 +126,13 @@ class RunScreen(Screen[None]):
             place_count(state), row_of(state, scene.place), partial(iteration_row, state)
         )
         self.query_one(Evidence).show(scene)
+        self.query_one("#iterations").border_subtitle = step_bar(state) or None
         judged, pane = scene.judged, self.query_one("#verdict", Pager)
         pane.show(verdict(judged), keep_place=not moved)
         earlier = judged.attempt if judged is not scene else None
         pane.border_subtitle = f"of attempt {earlier.number}" if earlier else None
         self._tick()
-        if is_ticking(state):
+        if is_ticking(state) and not scene.past:
             self._clock.resume()
         else:
             self._clock.pause()
@@ -122,13 +140,19 @@ class RunScreen(Screen[None]):
     def _tick(self) -> None:
         """Draws all that shows the time."""
         scene = self._scene
-        self.query_one(StatusBar).show(scene.state)
-        self.query_one(Notice).show(scene.state)
+        self._show_standing()
         self.query_one(Evidence).tick()
         self.query_one("#attempts", Rows).show(
-            len(scene.attempts), scene.index, partial(attempt_row, scene, time.time())
+            len(scene.listed), scene.row, partial(attempt_row, scene, time.time())
         )
         self._changes.publish(scene.state)
+
+    def _show_standing(self) -> None:
+        state, rewound = self._scene.state, self._rewound
+        earlier = self._journal.rewinds(state.seq)
+        above = aftermath(rewound, earlier, key_for(self, "U")) if rewound else None
+        self.query_one(StatusBar).show(state)
+        self.query_one(Notice).show(state, above)
 
     def _select(self, selection: Selection | None) -> None:
         self._selection = selection
@@ -143,6 +167,8 @@ class RunScreen(Screen[None]):
         self._select(Selection(self._scene.place, event.rows.cursor))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "undo_rewind":
+            return isinstance(self._rewound, Rewound)
         command = run_keys.COMMANDS.get(action)
         return command is None or self._runner.state.accepts(command)
 
@@ -166,35 +192,64 @@ class RunScreen(Screen[None]):
         else:
             self._send(c.ContinueRequested())
 
+    def _send_in_time(self, asked: State, command: c.Command | None) -> None:
+        if command:
+            timely, warning = steering.in_time(command, asked, self._runner.state)
+            self._send(timely)
+            if warning:
+                self.notify(warning, severity="warning")
+
     def action_retry(self) -> None:
         asked = self._runner.state
+        dialog = steering.RetryDialog(asked, self._runner.agents)
+        self.app.push_screen(dialog, partial(self._send_in_time, asked))
 
-        def send(command: c.Command | None) -> None:
-            # The run goes on behind the dialog, and a discard must not hit a later step.
-            if command and live_place(self._runner.state) != live_place(asked):
-                self.notify("The run has moved on, so nothing was retried.", severity="warning")
-            else:
-                self._send(command)
+    def action_steps(self) -> None:
+        self.app.push_screen(StepsDialog(self._runner))
 
-        self.app.push_screen(steering.RetryDialog(asked, self._runner.agents), send)
+    def action_override(self) -> None:
+        asked = self._runner.state
+        self.app.push_screen(override_question(asked), partial(self._send_in_time, asked))
+
+    def action_findings(self) -> None:
+        self.app.push_screen(FindingsDialog(self._runner.state), self._send)
 
     def action_agent(self) -> None:
         dialog = steering.AgentDialog(self._runner.state, self._runner.agents)
         self.app.push_screen(dialog, self._send)
 
     def action_note(self) -> None:
-        self.app.push_screen(steering.NoteDialog(), self._send)
+        asked = self._runner.state
+        self.app.push_screen(steering.NoteDialog(asked), partial(self._send_in_time, asked))
 
     def action_limits(self) -> None:
         self.app.push_screen(LimitsDialog(self._runner.state), self._send)
 
     def action_history(self, search: bool) -> None:
-        history = HistoryScreen(self._runner.run, self._scene.state, self._changes, search)
-        self.app.push_screen(history)
+        self.app.push_screen(HistoryScreen(self._runner, self._changes, search))
+
+    def action_rewind(self) -> None:
+        self.app.push_screen(HistoryScreen(self._runner, self._changes, rewinding=True))
+
+    def action_undo_rewind(self) -> None:
+        if isinstance(self._rewound, Rewound):
+            self.app.post_message(RewindWanted(self._rewound.undo))
+            self._rewound = None
+
+    def action_runs(self) -> None:
+        from devloop_tui.screens.runs import RunsScreen  # Which builds on this screen.
+
+        self.app.push_screen(RunsScreen(self._runner.root, self._runner.run.id))
 
     def action_diff(self) -> None:
-        evidence = self.query_one(Evidence)
-        evidence.switch("output" if evidence.tab == "diff" else "diff")
+        self.query_one(Evidence).toggle("diff")
+
+    def action_evidence(self) -> None:
+        self.query_one(Evidence).toggle("evidence")
+
+    def action_timeline(self) -> None:
+        state, past = self._scene.state, self._scene.past
+        self.app.push_screen(TimelineScreen(self._runner.run, state, self._changes, past))
 
     def action_turn(self, by: int) -> None:
         evidence = self.query_one(Evidence)
