@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+from textual.events import Key
 
 from tests.support.project import verdict
 from tests.tui.operating import HANG, operating
@@ -101,4 +102,12 @@ async def test_an_earlier_run_opens_read_only_with_its_history(project):
         await operator.sees("PAST · EVENT", "Second try")
         await operator.press("escape")
         await operator.sees("read-only")
+        await operator.press("h", "enter")
+        await operator.sees("PAST · EVENT")
+        for _ in range(2):  # As a key that is held down arrives.
+            operator.app.post_message(Key("escape", None))
+        await operator.loses_sight_of("PAST · EVENT")
+        await operator.sees("Do the work")
+        await operator.pilot.pause(0.2)
+        assert len(operator.app.screen_stack) > 2
     assert project.events()[-1].seq == before

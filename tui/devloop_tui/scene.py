@@ -69,6 +69,8 @@ class Scene:
 
 def look(journal: Journal, state: State, selection: Selection | None, past: bool = False) -> Scene:
     """Everything is read as of `state`, so an earlier state gives the panes as they were then."""
+    if selection and isinstance(selection.place, int) and selection.place > len(state.steps):
+        selection = None  # The operator has taken that step out of the plan.
     place = selection.place if selection else live_place(state)
     iteration, role = (place, "developer") if isinstance(place, int) else (0, place)
     lineage = Lineage(journal.rewinds(state.seq), state.seq)

@@ -38,7 +38,7 @@ class Span:
 def compare(root: Path, folder: Path, tree: Tree, span: Span) -> list[FileDiff]:
     """`folder` is the run's."""
     with TemporaryDirectory(prefix="devloop-diff-") as scratch:
-        git = _throwaway(Git(root), Path(scratch))
+        git = throwaway(Git(root), Path(scratch))
         new = span.new
         if new is None:
             copy_index(folder / INDEX_FILE, Path(scratch, "index"))
@@ -57,7 +57,7 @@ def compare(root: Path, folder: Path, tree: Tree, span: Span) -> list[FileDiff]:
         return read_diff(git, origin, head)
 
 
-def _throwaway(git: Git, scratch: Path) -> Git:
+def throwaway(git: Git, scratch: Path) -> Git:
     objects = git.root / git("rev-parse", "--git-path", "objects")
     (scratch / "objects" / "info").mkdir(parents=True)
     (scratch / "objects" / "info" / "alternates").write_bytes(bytes(objects) + b"\n")

@@ -15,7 +15,6 @@ from devloop_core.workspace.repository import Repository
 
 ABSENT = "000000"
 INDEX_FILE = "snapshot.index"
-INDEX_FILE = "snapshot.index"
 
 
 @dataclass(frozen=True, slots=True)

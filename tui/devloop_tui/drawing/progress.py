@@ -17,6 +17,8 @@ def _is_finished(state: State, place: Place) -> bool:
 
 
 def _mark(state: State, place: Place) -> Content:
+    if place in state.overridden:
+        return ink("!", WARNING)
     if _is_finished(state, place):
         return ink("✔", GOOD)
     if place != live_place(state):
@@ -35,6 +37,8 @@ def iteration_row(state: State, row: int, width: int) -> Content:
     else:
         title = f"{place:>{len(str(len(state.steps)))}} {one_line(state.steps[place - 1].title)}"
         aside = _landing(state.landed[place - 1]) if _is_finished(state, place) else ""
+    if place in state.overridden:
+        aside = f"override {aside}" if width > 34 else "override"
     ahead = not _is_finished(state, place) and place != live_place(state)
     left = _mark(state, place) + ink(f" {title}", MUTED if ahead else "")
     return spread(left, ink(aside, MUTED), width)
@@ -47,13 +51,18 @@ def _landing(landing: e.Committed | e.CommitSkipped) -> str:
 
 
 def attempt_row(scene: Scene, now: float, row: int, width: int) -> Content:
-    view, state = scene.attempts[row], scene.state
+    view, state = scene.listed[row], scene.state
     seconds = view.seconds
+    followed = not all(later.abandoned for later in scene.listed[row + 1 :])
+    if view.abandoned:
+        name = ink(f"↶ {view.number} {one_line(view.first.agent)}", MUTED)
+        return spread(name, ink(f"abandoned {duration(seconds)}", MUTED), width)
     if view.outcome:
         outcome = ink(view.outcome, STYLES[view.tone])
-    elif row < len(scene.attempts) - 1 or scene.place != live_place(state):
+    elif followed or scene.place != live_place(state):
         outcome = ink("ended", MUTED)
     elif state.status == "running":
+        now = state.time if scene.past else now
         outcome, seconds = ink("running…", ACCENT), max(0, now - view.first.time)
     else:
         outcome = ink("held", WARNING)

@@ -22,7 +22,7 @@ _OFF = {*_STEERING, *run_keys.COMMANDS, "undo_rewind", "runs"}
 
 class EarlierRunScreen(RunScreen):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "live", "Back", tooltip="Leave this view", id="past.back")
+        Binding("escape", "live", "Back", tooltip="Leave this view", id="live")
     ]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -56,10 +56,10 @@ class MomentScreen(EarlierRunScreen):
             "u",
             "rewind",
             "Rewind to here",
-            id="past.rewind",
+            id="rewind",
             tooltip="Rewind to this event, after a preview",
         ),
-        Binding("escape", "live", "Back to now", tooltip="Leave the past", id="past.back"),
+        Binding("escape", "live", "Back to now", tooltip="Leave the past", id="live"),
     ]
 
     def __init__(self, moment: Recording, whole: OpenRun) -> None:
@@ -88,4 +88,6 @@ class MomentScreen(EarlierRunScreen):
 
     def action_live(self) -> None:
         if self.is_active:
-            self.app.screen_stack[-3].pop_until_active()
+            # Both at once: `pop_until_active` defers, so a repeated key would pop too many.
+            self.app.pop_screen()
+            self.app.pop_screen()

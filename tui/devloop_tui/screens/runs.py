@@ -34,7 +34,7 @@ class RunsScreen(Screen[None]):
             id="runs.open",
             tooltip="Open the run, read-only",
         ),
-        Binding("escape,q", "dismiss", "Back", id="runs.back"),
+        Binding("escape", "dismiss", "Back", id="runs.back"),
     ]
 
     def __init__(self, cwd: Path, current: str | None = None) -> None:

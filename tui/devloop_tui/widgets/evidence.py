@@ -6,11 +6,12 @@ from textual.containers import Container
 from textual.content import Content
 
 from devloop_core.loop.stages import Stage
-from devloop_core.runner.engine import Runner
+from devloop_core.runner.recording import OpenRun
 from devloop_core.views.text import one_line
 from devloop_tui.drawing import sources
 from devloop_tui.drawing.ink import ACCENT, GOOD, MUTED, WARNING, dotted, ink
 from devloop_tui.drawing.progress import plan
+from devloop_tui.keymap import key_for
 from devloop_tui.scene import Scene
 from devloop_tui.widgets.changes import Changes
 from devloop_tui.widgets.claims import Claims
@@ -27,7 +28,7 @@ _CHECKING = (Stage.BASELINE, Stage.CHECK, Stage.RECHECK)
 class Evidence(Container):
     """Only the tab in view is kept up to date."""
 
-    def __init__(self, runner: Runner, scene: Scene) -> None:
+    def __init__(self, runner: OpenRun, scene: Scene) -> None:
         super().__init__(classes="pane")
         self.tab = TABS[0]
         self._runner = runner
@@ -110,8 +111,11 @@ class Evidence(Container):
         spare = room - tabs.cell_length - mode.cell_length - 1
         self.border_title = Content.assemble(tabs, "─" * spare, " ", mode) if spare >= 0 else tabs
         changing = self._runner.touched_files() if scene.is_live and scene.state.call else ()
-        if not scene.is_live:
-            self.border_subtitle = dotted([mode] * (spare < 0) + [ink("esc back to live", MUTED)])
+        if scene.past:
+            self.border_subtitle = mode if spare < 0 else None
+        elif not scene.is_live:
+            back = ink(f"{key_for(self, 'esc')} back to live", MUTED)
+            self.border_subtitle = dotted([mode] * (spare < 0) + [back])
         elif changing:
             names = one_line(", ".join(reversed(changing[-10:])), 400)
             self.border_subtitle = ink("changing ", MUTED) + ink(names, "$foreground")
