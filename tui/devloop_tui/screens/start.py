@@ -24,6 +24,7 @@ from textual.widgets import Static
 from devloop_core.errors import Problem
 from devloop_core.runner.options import Options
 from devloop_tui.drawing.ink import MUTED, ink
+from devloop_tui.keymap import rebound
 from devloop_tui.screens.dialog import Question
 from devloop_tui.widgets.fields import Choice, Editor
 from devloop_tui.widgets.keybar import KeyBar
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 _FACTS = ("agents", "billing", "checks", "sandbox", "branch", "changes")
 _CAUTION = "Edits that you save during a developer's call cannot be told from the agent's."
 _PLACEHOLDER = "What should be done? A Markdown checklist is taken as the plan."
+_FOR_REVIEW = "Optional: what this branch is meant to do. Enter starts the review."
 
 
 def _survey(cwd: Path, options: Options) -> "Survey":
@@ -49,9 +51,10 @@ class StartScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "start", "Start", key_display="enter", priority=True),
         Binding("ctrl+j", "new_line", "New line", priority=True),
-        Binding("ctrl+r", "resume", "Resume"),
-        Binding("ctrl+o", "include", "Include my changes"),
-        Binding("ctrl+t", "demo", "Try the demo"),
+        Binding("ctrl+r", "resume", "Resume", id="start.resume"),
+        Binding("ctrl+o", "include", "Include my changes", id="start.include"),
+        Binding("ctrl+l", "runs", "Earlier runs", id="start.runs"),
+        Binding("ctrl+t", "demo", "Try the demo", id="start.demo"),
         Binding("escape", "app.quit", "Quit"),
     ]
 
@@ -67,7 +70,8 @@ class StartScreen(Screen[None]):
         self._cwd = cwd
         self._options = options
         self._starts_at_once = start
-        self._editor = Editor(task, title="Task", placeholder=_PLACEHOLDER)
+        placeholder = _PLACEHOLDER if options.review_base is None else _FOR_REVIEW
+        self._editor = Editor(task, title="Task", placeholder=placeholder)
         options_shown = ["keep them out", "include my changes"]
         self._include = Choice("", options_shown, options.include_changes, id="include")
         self._one_at_a_time = asyncio.Lock()
@@ -87,6 +91,10 @@ class StartScreen(Screen[None]):
         yield Static(id="unfinished", classes="notice info")
         yield Static(id="problem", classes="notice bad")
         yield KeyBar()
+
+    @property
+    def _has_work(self) -> bool:
+        return bool(self._editor.text.strip()) or self._options.review_base is not None
 
     def _banner(self, folder: Path) -> Content:
         return ink(" devloop-tui ", "bold $background on $primary") + ink(f" {folder.name}", "bold")
@@ -123,7 +131,7 @@ class StartScreen(Screen[None]):
 
     async def _open(self) -> None:
         found = await self._look()
-        if self._starts_at_once and self._editor.text.strip() and not found.unfinished:
+        if self._starts_at_once and self._has_work and not found.unfinished:
             await self._launch(found)
         if not (self._launched or found.obstacle):
             self._ask_accounts(found)
@@ -137,7 +145,7 @@ class StartScreen(Screen[None]):
 
     async def _start(self) -> None:
         found = await self._look()
-        if found.unfinished and not self._editor.text.strip():
+        if found.unfinished and not self._has_work:
             await self._resume()
         else:
             await self._launch(found)
@@ -145,7 +153,6 @@ class StartScreen(Screen[None]):
     async def _launch(self, found: "Survey") -> None:
         from devloop_core.config import trust
         from devloop_core.runner import launch
-        from devloop_core.tasks import parse_task
         from devloop_tui.screens.trust import TrustDialog
 
         if found.untrusted:
@@ -154,7 +161,7 @@ class StartScreen(Screen[None]):
                 trust.grant(found.untrusted)
                 await self._open()
         elif not found.obstacle:
-            task = parse_task(self._editor.text)
+            task = found.task_from(self._editor.text)
             if isinstance(found.sandbox, Problem):
                 text = ink(f"{found.sandbox.cause}\n\n{found.sandbox.remedy}")
                 question = Question("Run without a sandbox?", text, [("y", "Run without", True)])
@@ -187,12 +194,11 @@ class StartScreen(Screen[None]):
     def _describe(self) -> None:
         if not (found := self.survey):
             return
-        from devloop_core.tasks import parse_task
         from devloop_tui.drawing import survey
 
         title = ""
         with suppress(Problem):
-            title = parse_task(self._editor.text).title
+            title = found.task_from(self._editor.text).title
         for name, text in (
             ("banner", self._banner(found.root)),
             ("agents", survey.agents(found)),
@@ -206,18 +212,25 @@ class StartScreen(Screen[None]):
         offer = self.query_one("#unfinished", Static)
         offer.display = found.unfinished is not None
         if found.unfinished:
-            offer.update(survey.unfinished(found.unfinished))
+            offer.update(rebound(self, survey.unfinished(found.unfinished)))
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "demo":
             return bool(self.survey and not self.survey.agents)
+        if action == "runs":
+            return self.survey is not None
         if action == "resume":
             return bool(self.survey and self.survey.unfinished)
         return action != "include" or bool(self.survey and self.survey.dirty)
 
     def action_start(self) -> None:
         self._attempt(self._start)
+
+    def action_runs(self) -> None:
+        from devloop_tui.screens.runs import RunsScreen
+
+        self.app.push_screen(RunsScreen(self._cwd))
 
     def action_resume(self) -> None:
         self._attempt(self._resume)
