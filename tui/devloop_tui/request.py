@@ -3,9 +3,11 @@
 import sys
 from argparse import Namespace
 from pathlib import Path
+from typing import get_args
 
 from devloop_core import tasks
 from devloop_core.errors import Problem
+from devloop_core.loop.values import Approval
 from devloop_core.runner.options import Options
 from devloop_core.workspace.repository import Repository
 
@@ -27,12 +29,27 @@ def options_of(arguments: Namespace) -> Options:
         branch=not arguments.no_branch,
         tolerate_failing=arguments.tolerate_failing,
         include_changes=arguments.include_changes,
+        approve=None if arguments.approve is None else _approvals(arguments.approve),
+        review_base=getattr(arguments, "review", None),
     )
+
+
+def _approvals(text: str) -> tuple[Approval, ...]:
+    known: tuple[Approval, ...] = get_args(Approval)
+    named = {word.strip() for word in text.split(",")}
+    if named != {"none"} and (unknown := sorted(named.difference(known))):
+        raise Problem(
+            f'--approve does not know "{unknown[0]}".',
+            f"Name any of {','.join(known)}, or write --approve none.",
+        )
+    return tuple(what for what in known if what in named)
 
 
 def task_of(arguments: Namespace) -> str:
     """Raises a Problem outside a repository."""
     root = Repository.find(Path.cwd()).root
+    if arguments.task is None and getattr(arguments, "review", None) is not None:
+        return ""  # A PROMPT.md that lies about need not be what this branch is for.
     if arguments.task == "-":
         return tasks.decode_task(sys.stdin.buffer.read(tasks.MAX_TASK_BYTES + 1), "Standard input")
     return tasks.task_text(arguments.task, Path.cwd(), root)

@@ -16,7 +16,13 @@ from devloop_core.config.trust import Untrusted
 from devloop_core.errors import Problem, disk_faults
 from devloop_core.journal.runs import JOURNAL_FILE, Runs, StoredRun, is_locked, try_lock
 from devloop_core.journal.store import Journal
-from devloop_core.loop.commands import AgentChosen, Command, RewindRequested, RunResumed
+from devloop_core.loop.commands import (
+    AgentChosen,
+    Command,
+    OverrideRequested,
+    RewindRequested,
+    RunResumed,
+)
 from devloop_core.loop.events import RunStarted
 from devloop_core.loop.state import State
 from devloop_core.loop.values import ROLES, Role, Rules, Treatment
@@ -26,7 +32,8 @@ from devloop_core.runner.engine import Runner
 from devloop_core.runner.options import Options
 from devloop_core.runner.prompting import check_templates
 from devloop_core.runner.setup import Setup
-from devloop_core.tasks import Task, slug
+from devloop_core.tasks import Task, parse_task, slug
+from devloop_core.workspace.bases import Base, find_base
 from devloop_core.workspace.detect import detect_checks
 from devloop_core.workspace.repository import Repository, free_branch
 from devloop_core.workspace.sandbox import obstacle
@@ -49,6 +56,8 @@ class Survey:
     sandbox: SandboxKind | Problem
     """A Problem says why there is none, although one is wanted."""
     obstacle: Problem | None = None
+    base: Base | None = None
+    """Of a run that only reviews."""
 
     @property
     def root(self) -> Path:
@@ -62,6 +71,16 @@ class Survey:
         """Of the agents in the chains. It can take seconds."""
         return catalogue.accounts(_on_offer(self.chains, ()), self.loaded.settings)
 
+    def task_from(self, text: str) -> Task:
+        """A review needs no task, and takes a checklist as what the branch should have done."""
+        if not self.base:
+            return parse_task(text)
+        unasked = (
+            f"# Review {self.current_branch} against {self.base.name}\n\n"
+            "No task was given. Judge the changes by what they evidently set out to do."
+        )
+        return replace(parse_task(text if text.strip() else unasked), steps=())
+
     def branch_for(self, title: str) -> str:
         if not self.options.branch and self.current_branch:
             return self.current_branch
@@ -74,6 +93,8 @@ def survey(cwd: Path, options: Options) -> Survey:
     loaded = loading.load(repository.root, options.config, options.isolated)
     check_templates(loaded.templates)
     settings = loaded.settings
+    if options.review_base is not None:
+        options = replace(options, branch=False)
     usable = catalogue.detect_agents(settings, repository.root)
     chains = _chains(settings, options, usable)
     checks = options.checks or settings.checks
@@ -92,11 +113,23 @@ def survey(cwd: Path, options: Options) -> Survey:
     )
     try:
         _require_ready(found)
+        found = replace(found, base=_base(found))
         if options.sandbox and settings.sandbox.enabled:
             found = replace(found, sandbox=confinement.choose(settings, _on_offer(chains, ())))
     except Problem as problem:
         return replace(found, obstacle=problem)
     return found
+
+
+def _base(found: Survey) -> Base | None:
+    if found.options.review_base is None:
+        return None
+    if not (found.options.review and found.loaded.settings.limits.review_passes):
+        raise Problem(
+            "A review was asked for, but reviews are turned off.",
+            "Leave out --no-review, and set `review_passes` to 1 or more.",
+        )
+    return find_base(found.repository.git, found.options.review_base)
 
 
 def _chains(
@@ -146,8 +179,10 @@ def _require_ready(found: Survey) -> None:
         catalogue.require(name, found.loaded.settings, found.root)
     found.repository.require_ready()
     if not found.options.branch and not found.current_branch:
+        reviewing = found.options.review_base is not None
         raise Problem(
-            "HEAD is detached, so there is no branch to stay on.", "Leave out --no-branch."
+            "HEAD is detached, so there is no branch to stay on.",
+            "Make one with: git switch -c NAME" if reviewing else "Leave out --no-branch.",
         )
 
 
@@ -180,7 +215,8 @@ def start(found: Survey, task: Task) -> Runner:
         found.chains,
         found.checks,
         settings.limits,
-        review=settings.review and options.review,
+        review=bool(found.base) or (settings.review and options.review),
+        approve=settings.approve if options.approve is None else options.approve,
         tolerate_failing=options.tolerate_failing,
         vendors=catalogue.vendors(found.agents, settings),
     )
@@ -204,6 +240,7 @@ def start(found: Survey, task: Task) -> Runner:
             found.branch_for(task.title),
             task.steps,
             options.include_changes,
+            found.base.commit if found.base else None,
             seq=1,
             time=time.time(),
         )
@@ -227,10 +264,12 @@ def resume(
     config: Path | None = None,
     steering: Sequence[Command] = (),
     sandbox: bool = True,
+    accept: bool = False,
 ) -> Runner:
     """Takes over a stored run, the latest by default. `edits` is for files changed meanwhile.
 
     `config` mends agents and writable paths. The run's checks and limits are not read again.
+    `accept` overrides the verdict on the step that the run is in.
     """
     repository, run, setup = _stored(cwd, run_id)
     with ExitStack() as held:
@@ -243,6 +282,8 @@ def resume(
             setup = setup.model_copy(update={"settings": setup.settings.model_copy(update=mended)})
         if sandbox and setup.sandbox == "bubblewrap" and (problem := obstacle()):
             raise problem
+        if accept:
+            steering = (*steering, _override(run.state()))
         for command in steering:
             if isinstance(command, AgentChosen):
                 catalogue.require(command.agent, setup.settings, repository.root)
@@ -256,6 +297,15 @@ def resume(
     for command in (RunResumed(edits), *steering):
         runner.send(command)
     return runner
+
+
+def _override(state: State) -> OverrideRequested:
+    if not state.accepts(OverrideRequested):
+        raise Problem(
+            f"Run {state.run.run} has no unfinished attempt at a step to accept.",
+            "Leave out --accept.",
+        )
+    return OverrideRequested(state.iteration)
 
 
 @disk_faults()

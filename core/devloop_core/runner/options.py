@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from devloop_core.loop.values import Approval
 
 
 @dataclass(frozen=True)
@@ -16,5 +20,8 @@ class Options:
     sandbox: bool = True
     tolerate_failing: bool = False
     include_changes: bool = False
+    approve: "tuple[Approval, ...] | None" = None
+    review_base: str | None = None
+    """If set, only review the branch against this base. Empty means the default branch."""
     isolated: bool = False
     """Leave out the user's own settings and prompts."""

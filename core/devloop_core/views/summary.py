@@ -45,7 +45,7 @@ def attempts_allowed(state: State) -> int:
 
 
 def position(state: State) -> str:
-    if state.phase == "planning":
+    if state.phase == "planning" or (state.hold and state.hold.reason == "plan"):
         return "planning"
     if state.phase == "review":
         return "review"
@@ -121,14 +121,25 @@ def summary(state: State) -> str:
         lines += [f"  Why      {state.hold.message}", f"  Remedy   {state.hold.remedy}"]
     elif state.status in ("running", "waiting"):
         lines.append(f"  Now      {activity(state)}")
+    if state.hold and state.hold.reason == "plan":
+        lines += [f"  Step {n:<3} {one_line(step.title)}" for n, step in enumerate(state.steps, 1)]
+    if state.hold and state.hold.reason in ("findings", "review"):
+        lines += [f"  Major    {one_line(str(finding), 400)}" for finding in state.review.major]
     if commits:
         since = f"{state.tree.origin[:7]}.." if state.tree.origin else ""
         lines.append(f"  Review   git log -p {shlex.quote(since + state.tree.branch)}")
     if state.hold:
         joining = " [--include-changes]" if state.hold.reason in ("edits", "overlap") else ""
         raising = f" [--limit {state.spent_limit}=N]" if state.spent_limit else ""
-        lines.append(f"  Resume   devloop-tui resume {state.run.run}{joining}{raising}")
+        accept = " [--accept]" if state.hold.reason == "attempts" else ""
+        lines.append(f"  Resume   devloop-tui resume {state.run.run}{joining}{raising}{accept}")
     return plain("\n".join(lines))
+
+
+def still_failing(state: State) -> str:
+    failing = listed([result.command for result in state.checks if not result.passed])
+    still = "Tolerated, and still" if state.rules.tolerate_failing else "Still"
+    return f"{still} failing: {failing}"
 
 
 def _caveats(state: State) -> list[str]:
@@ -137,8 +148,7 @@ def _caveats(state: State) -> list[str]:
     if state.status == "done" and not state.checks:
         notes.append("No check was run. Name one with --check.")
     elif state.status == "done" and state.unchecked:
-        failing = [result.command for result in state.checks if not result.passed]
-        notes.append(f"Tolerated, and still failing: {listed(failing)}")
+        notes.append(still_failing(state))
     if gone := [commit[:7] for commit in state.tree.missing]:
         notes.append(f"Commits of the run that were taken off the branch: {listed(gone)}")
     if state.commits and state.tree.protected:

@@ -58,6 +58,9 @@ def checks(found: Survey) -> Content:
 
 
 def branch(found: Survey, title: str) -> Content:
+    if base := found.base:
+        what = f", to review only: {plural(base.commits, 'commit')} since {base.name}"
+        return ink(found.branch_for(title)) + ink(what, MUTED)
     name = found.branch_for(title) if title or not found.options.branch else "devloop/…"
     if name == found.current_branch:
         return ink(name) + ink(", the current branch", MUTED)

@@ -8,12 +8,18 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.widget import Widget
 from textual.widgets import Static
 
 from devloop_tui.drawing.ink import ink
 from devloop_tui.widgets.keybar import KeyBar
 
 Answer = TypeVar("Answer")
+
+
+def fit_list(rows: Widget, count: int) -> None:
+    """As tall as its rows, but leaving room for the rest of the dialog."""
+    rows.styles.height = min(count + rows.styles.gutter.height, rows.app.size.height * 2 // 5)
 
 
 class Dialog(ModalScreen[Answer | None]):

@@ -14,6 +14,7 @@ from devloop_core.loop.state import Hold, State
 from devloop_core.loop.values import ROLES, Role
 from devloop_core.views.text import one_line
 from devloop_tui.drawing.ink import MUTED, ink
+from devloop_tui.scene import live_place
 from devloop_tui.screens.dialog import Dialog, Question
 from devloop_tui.widgets.fields import Choice, Editor
 
@@ -29,6 +30,20 @@ def _offered(state: State, agents: Sequence[str]) -> list[str]:
     return list(dict.fromkeys([*agents, *(_acting(state, role) for role in ROLES)]))
 
 
+def in_time(command: c.Command, asked: State, now: State) -> tuple[c.Command | None, str]:
+    """What to send, and any warning. The run goes on behind a dialog, and what was meant for one
+    step must not hit a later one."""
+    same_place = live_place(now) == live_place(asked)
+    if now.admits(command) and (same_place or isinstance(command, c.NoteAdded)):
+        return command, ""
+    if not isinstance(command, c.RetryRequested):
+        return None, "The run has moved on, so that had no effect."
+    warning = "The run has moved on, so nothing was retried."
+    if command.note and not command.discard and now.accepts(c.NoteAdded):
+        return c.NoteAdded(command.note), f"{warning} Your note goes to the next prompt."
+    return None, warning
+
+
 class RetryDialog(Dialog[c.Command]):
     AUTO_FOCUS = "Editor"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -38,10 +53,10 @@ class RetryDialog(Dialog[c.Command]):
 
     def __init__(self, state: State, agents: Sequence[str]) -> None:
         self._in_step = state.stage in IN_STEP
-        super().__init__(
-            f"Retry step {state.iteration}" if self._in_step else f"Retry the {state.role}"
-        )
-        self._agent = _acting(state, "developer" if self._in_step else state.role)
+        outside: Role = "reviewer" if state.phase == "review" else "planner"
+        role: Role = "developer" if self._in_step else outside
+        super().__init__(f"Retry step {state.iteration}" if self._in_step else f"Retry the {role}")
+        self._agent = _acting(state, role)
         self._agents = _offered(state, agents)
 
     def contents(self) -> ComposeResult:
@@ -94,18 +109,23 @@ class AgentDialog(Dialog[c.Command]):
 
 class NoteDialog(Dialog[c.Command]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "submit", "Add", key_display="enter", priority=True)
+        Binding("enter", "submit", "Add", key_display="enter", priority=True),
+        _NEXT_FIELD,
     ]
 
-    def __init__(self) -> None:
+    def __init__(self, state: State) -> None:
         super().__init__("Add a note")
+        self._when = Choice("When", ["next prompt", "now: restart, keeping edits"], id="when")
+        self._when.display = bool(state.call) and state.accepts(c.RetryRequested)
 
     def contents(self) -> ComposeResult:
         yield Editor(title="Note", placeholder="It reaches the next prompt, once")
+        yield self._when
 
     def action_submit(self) -> None:
         note = self.query_one(Editor).text.strip()
-        self.action_answer(c.NoteAdded(note) if note else None)
+        command = c.RetryRequested(note=note) if self._when.chosen else c.NoteAdded(note)
+        self.action_answer(command if note else None)
 
 
 def edits_question(hold: Hold) -> Question[c.Command]:
