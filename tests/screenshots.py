@@ -1,103 +1,19 @@
-"""Makes screenshots/ from the real app, with scripted agents: `python -m tests.screenshots`."""
+"""Makes screenshots/ from the real app and a stored run: `python -m tests.screenshots`."""
 
 import asyncio
-import os
 import re
-import sys
+from argparse import ArgumentParser
+from itertools import product
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import resvg_py
 
-from tests.agents.events import gets, result, says, stream, uses
-from tests.conftest import GIT_CONFIG
-from tests.support.project import Project, plan, say, verdict
-from tests.tui.operating import HANG, operating
+from tests.looks.record import scratch_home
+from tests.looks.scenes import SCENES, SIZES, THEMES, staged
 
 FOLDER = Path(__file__).parent.parent / "screenshots"
 SIZE = (120, 30)
-
-TASK = """\
-Add CSV import
-
-Customers upload exports from their old bookkeeping program. Accept its headers in any
-order, convert its dates, and report each bad row with its line number."""
-STEPS = ("Parse the headers", "Convert the dates", "Report bad rows", "Document the format")
-CHECK = """\
-#!/bin/sh
-if grep -qs strptime src/dates.py; then
-    echo '2 failed, 12 passed in 0.41s'; exit 1
-fi
-echo '14 passed in 0.38s'
-"""
-DATES = """\
-from datetime import date, datetime
-
-
-def parse_date(text: str) -> date:
-    return datetime.strptime(text.strip(), "%d.%m.%Y").date()
-"""
-PARTIAL = """\
-<development-result>
-  <status>partial</status>
-  <summary>Full dates parse & round-trip, but 03.04.99 is rejected.</summary>
-  <files-changed>src/dates.py</files-changed>
-  <next-steps>Handle two-digit years.</next-steps>
-</development-result>"""
-
-
-def streamed(*events):
-    return say(stream(*events).decode().rstrip())
-
-
-def tool(id, name, output, failed=False, **given):
-    return uses(id, name, **given), gets(id, output, failed)
-
-
-def second_attempt():
-    test = {"command": "pytest -q"}
-    edit = {"old_string": "a\nb\nc", "new_string": "\n".join(map(str, range(12)))}
-    return streamed(
-        says("The analyst is right about 03.04.99. I'll start from the tests."),
-        *tool("1", "Read", "…", file_path="tests/test_dates.py"),
-        *tool("2", "Grep", "…", pattern="parse_date"),
-        *tool("3", "Bash", "2 failed, 12 passed in 0.41s", failed=True, **test),
-        says("Two-digit years need a pivot. The oldest export is from 1987."),
-        *tool("4", "Edit", "Done.", file_path="src/dates.py", **edit),
-        *tool("5", "Write", "Done.", file_path="tests/test_pivot.py", content="a\nb\nc\nd\ne\nf"),
-        *tool("6", "Bash", "..................\n16 passed in 0.38s", **test),
-        says("Both forms parse now. One more look, for callers that pass a year alone."),
-        uses("7", "Grep", pattern="parse_year"),
-    )
-
-
-def stage(folder):
-    """`claude` is a script that prints Claude Code's stream; `local` prints plain text."""
-    project = Project(folder)
-    project.root = project.root.rename(folder / "ledger")
-    project.commit({"src/__init__.py": "", "tests/__init__.py": ""})
-    project.write({"notes.md": "Ask about the 1987 export.\n"})
-    (project.play / "pytest").write_text(CHECK)
-    (project.play / "pytest").chmod(0o755)
-    os.environ["PATH"] = f"{project.play}{os.pathsep}{os.environ['PATH']}"
-    agent = project.play / "agent"
-    project.config.write_text(
-        'checks = ["pytest -q"]\n'
-        '[roles]\ndeveloper = "claude"\nplanner = "local"\nanalyst = "local"\n'
-        f'[agents.claude]\nkind = "claude"\ncommand = ["{agent}", "claude"]\n'
-        f'[agents.local]\nkind = "command"\ncommand = ["{agent}", "local"]\n'
-    )
-    done = streamed(says("Done."), result(total_cost_usd=0.27))
-    project.script(
-        planner=plan(*STEPS),
-        developer=[
-            f"echo 'HEADERS = ()' > src/headers.py\n{done}",
-            f"sleep 3\n{{ {say(DATES.rstrip())}}} > src/dates.py\n{done}",
-            f"sleep 1; echo >> src/dates.py; echo > tests/test_pivot.py\n{second_attempt()}{HANG}",
-        ],
-        analyst=[verdict(summary="Headers are read in any order."), say(PARTIAL)],
-    )
-    return project
+IN_THE_DOCS = ("start", "run", "diff", "history", "palette")
 
 
 def save(app, path):
@@ -109,36 +25,34 @@ def save(app, path):
     path.write_bytes(bytes(resvg_py.svg_to_bytes(svg_string=svg)))
 
 
-async def shoot(project, target):
-    async with operating(project, TASK, start=False, size=SIZE) as operator:
-        await operator.sees("devloop/add-csv-import")
-        save(operator.app, target / "start.png")
-        await operator.press("enter")
-        await operator.sees("parse_year", "changing")
-        await operator.press("up", "up", "up", "enter")
-        await operator.sees("│ command: pytest -q")
-        save(operator.app, target / "run.png")
-        await operator.click("1 claude")
-        await operator.press("d")
-        await operator.sees("strptime")
-        save(operator.app, target / "diff.png")
-        await operator.press("h")
-        await operator.sees("History")
-        while "XmlValidated ─" not in operator.text():
-            await operator.press("k")
-        save(operator.app, target / "history.png")
+async def shoot(name, size, theme, path):
+    with scratch_home() as home, staged(SCENES[name], theme, home) as (app, play):
+        async with app.run_test(size=size) as pilot:
+            await play(pilot)
+            save(app, path)
 
 
-def main(target=FOLDER):
-    with TemporaryDirectory() as scratch:
-        home = Path(scratch).resolve()
-        (home / ".gitconfig").write_text(GIT_CONFIG)
-        path = os.environ["PATH"]
-        os.environ.clear()
-        os.environ.update(PATH=path, HOME=str(home), LANG="C.UTF-8", GIT_CONFIG_NOSYSTEM="1")
-        target.mkdir(exist_ok=True)
-        asyncio.run(shoot(stage(home), target))
+def main():
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("scenes", nargs="*", help=f"only these, of: {', '.join(SCENES)}")
+    parser.add_argument(
+        "--all", type=Path, metavar="FOLDER", help="every scene, at both sizes in both themes"
+    )
+    arguments = parser.parse_args()
+    if unknown := set(arguments.scenes) - set(SCENES):
+        parser.error(f"there is no scene {min(unknown)}")
+    if folder := arguments.all:
+        shots = [
+            (name, SIZES[size], theme, folder / f"{name}-{size}-{theme}.png")
+            for name, size, theme in product(arguments.scenes or SCENES, SIZES, THEMES)
+        ]
+    else:
+        names = arguments.scenes or IN_THE_DOCS
+        shots = [(name, SIZE, "dark", FOLDER / f"{name}.png") for name in names]
+    (folder or FOLDER).mkdir(parents=True, exist_ok=True)
+    for shot in shots:
+        asyncio.run(shoot(*shot))
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main()

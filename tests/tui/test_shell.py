@@ -64,7 +64,7 @@ async def test_rebound_keys_work_and_are_shown_everywhere(project):
     async with operating(project) as operator:
         await operator.sees("line 59", "X Abort")
         await operator.press("x", "?")
-        await operator.sees("X          Abort the call")
+        await operator.sees("X        Abort the call")
         assert operator.state.status == "running"
         await operator.press("escape", "ctrl+p", *"abort")
         await operator.sees("X     Abort the call")

@@ -43,7 +43,7 @@ def rebound(node: DOMNode, text: Content) -> Content:
     """The text, with the key of each hint in it replaced by the one in effect."""
     for start, end, style in sorted(text.spans, key=lambda span: -span.start):
         if style == KEY:
-            key = ink(key_for(node, text.plain[start:end]), KEY)
+            key = ink(" ".join(key_for(node, k) for k in text.plain[start:end].split()), KEY)
             text = Content.assemble(text[:start] if start else "", key, text[end:])
     return text
 

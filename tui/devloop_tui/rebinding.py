@@ -41,7 +41,7 @@ def read_keymap(app: type) -> dict[str, str]:
     for name, keys in table.items():
         if name not in ids:
             guess = "".join(f"Did you mean `{id}`? " for id in get_close_matches(name, ids, 1))
-            remedy = f"{guess}The command palette shows the id of each key."
+            remedy = f"{guess}The help shows each key's id at the end of its line."
             raise _blame(document, name, f"no key has the id `{name}`.", remedy)
         chosen[name] = [_key(document, name, key.strip()) for key in keys.split(",")]
     for scope in scopes:
@@ -91,8 +91,9 @@ def _scopes(app: type) -> Iterator[list[Binding]]:
             if issubclass(kind, Screen) and kind.__module__ == found.name:
                 modal = issubclass(kind, ModalScreen)
                 outer = [] if modal else [app]
-                # A dialog's module may hold several, each with fields of its own.
-                inner = [] if modal else sorted(_widgets(found.name, set()), key=str)
+                # What a dialog's fixed keys do comes second to what the operator gave a pane.
+                fixed = modal and not any(binding.id for binding in declared(kind))
+                inner = [] if fixed else sorted(_widgets(found.name, set()), key=str)
                 yield [binding for each in (kind, *inner, *outer) for binding in declared(each)]
 
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from functools import partial
+from importlib import import_module
 from typing import ClassVar
 
 from textual import events, on, work
@@ -11,6 +12,7 @@ from textual.binding import Binding, BindingType
 from textual.filter import LineFilter, NoColor
 from textual.widget import Widget
 
+from devloop_core.config.files import read_text, user_file
 from devloop_core.errors import Problem
 from devloop_core.views.text import plain, plural
 from devloop_tui import themes
@@ -24,6 +26,13 @@ _NO_COLOR = NoColor()
 
 
 def _keymap(app: type) -> dict[str, str]:
+    try:
+        if not (user_file().is_file() and "keys" in read_text(user_file())):
+            return {}
+    except (Problem, OSError):  # The start screen says what is wrong with the file.
+        return {}
+    # The start screen's thread imports this too, and its lock keeps the two from crossing.
+    import_module("devloop_core.runner.launch")
     from devloop_tui.rebinding import read_keymap
 
     return read_keymap(app)
@@ -47,6 +56,7 @@ class Shell(App[None]):
 
     def __init__(self) -> None:
         super().__init__()
+        self.register_theme(themes.DAYLIGHT)
         self.theme = themes.remembered()
 
     def get_line_filters(self) -> Sequence[LineFilter]:

@@ -1,6 +1,7 @@
 """The themes on offer, and the one that the operator chose last."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from textual.theme import BUILTIN_THEMES
@@ -9,11 +10,14 @@ from devloop_core.config.files import read_text, state_folder
 from devloop_core.errors import Problem, disk_faults
 
 DARK = "tokyo-night"
-LIGHT = "catppuccin-latte"
+LIGHT = "daylight"
+# Muted text is a blend, which is too pale to read unless the ink is darker than Latte's.
+DAYLIGHT = replace(BUILTIN_THEMES["catppuccin-latte"], name=LIGHT, foreground="#1e2030")
+_ALL = BUILTIN_THEMES | {LIGHT: DAYLIGHT}
 # The terminal's own sixteen colours cannot be blended, and muted text and selections are blends.
 THEMES = sorted(
-    (name for name in BUILTIN_THEMES if "ansi" not in name),
-    key=lambda name: (name not in (DARK, LIGHT), not BUILTIN_THEMES[name].dark, name),
+    (name for name in _ALL if "ansi" not in name),
+    key=lambda name: (name not in (DARK, LIGHT), not _ALL[name].dark, name),
 )
 
 

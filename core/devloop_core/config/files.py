@@ -13,6 +13,10 @@ def config_folder() -> Path:
     return _base_folder("XDG_CONFIG_HOME", ".config") / "devloop"
 
 
+def user_file() -> Path:
+    return config_folder() / "config.toml"
+
+
 def state_folder() -> Path:
     return _base_folder("XDG_STATE_HOME", ".local/state") / "devloop"
 

@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from devloop_core.config.document import Document
-from devloop_core.config.files import config_folder, read_templates, read_text
+from devloop_core.config.files import config_folder, read_templates, read_text, user_file
 from devloop_core.config.settings import Settings
 from devloop_core.config.trust import Untrusted, pending
 from devloop_core.errors import Problem
 
 REPOSITORY_FILE = "devloop.toml"
-USER_FILE = "config.toml"
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +38,7 @@ def load(root: Path, explicit: Path | None, isolated: bool = False) -> Loaded:
     user = None if isolated else _user_layer()
     project = _read_layer(explicit) if explicit else _find_layer(root / REPOSITORY_FILE)
     if project and "keys" in project.table and not explicit:
-        remedy = f"Move the table to {config_folder() / USER_FILE}."
+        remedy = f"Move the table to {user_file()}."
         raise project.document.problem(("keys",), "`keys` are each user's own.", remedy)
     untrusted = None
     if project and not explicit:
@@ -71,7 +70,7 @@ def user_document() -> Document | None:
 
 
 def _user_layer() -> _Layer | None:
-    return _find_layer(config_folder() / USER_FILE)
+    return _find_layer(user_file())
 
 
 def _find_layer(path: Path) -> _Layer | None:

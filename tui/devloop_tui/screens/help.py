@@ -1,19 +1,31 @@
 """Every key of a screen, taken from the bindings so that the two cannot disagree."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.content import Content
 from textual.screen import Screen
 
 from devloop_tui.drawing.blocks import Block, Heading, Line
-from devloop_tui.drawing.ink import KEY, ink
+from devloop_tui.drawing.ink import KEY, MUTED, ink, spread
 from devloop_tui.keymap import declared, explanation, in_effect
 from devloop_tui.screens.dialog import Dialog
 from devloop_tui.widgets.pager import Pager
 
-_KEY_WIDTH = 10
+_KEY_WIDTH = 8
+
+
+@dataclass(frozen=True)
+class _Key:
+    line: Line
+    id: str
+
+    def rows(self, width: int) -> list[Content]:
+        first, *rest = self.line.rows(width - len(self.id) - 2)
+        return [spread(first, ink(self.id, MUTED), width - 1), *rest]
 
 
 class HelpDialog(Dialog[None]):
@@ -21,7 +33,8 @@ class HelpDialog(Dialog[None]):
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "more", "More"),
-        Binding("escape,q,?", "answer(None)", "Close"),
+        Binding("escape", "answer(None)", "Close"),
+        Binding("q,?", "answer(None)", "Close", show=False),
     ]
 
     def __init__(self, sections: Mapping[str, Sequence[BindingType]]) -> None:
@@ -48,12 +61,13 @@ class HelpDialog(Dialog[None]):
                 blocks += [Line(), Heading(ink(title, "bold")), *self._explained(new)]
         self.query_one(Pager).show(blocks[1:])
 
-    def _explained(self, bindings: Sequence[Binding]) -> Iterable[Line]:
-        keys: dict[str, dict[str, None]] = {}
+    def _explained(self, bindings: Sequence[Binding]) -> Iterable[Block]:
+        keys: dict[tuple[str, str], dict[str, None]] = {}
         for binding in bindings:
-            keys.setdefault(explanation(binding), {})[self.app.get_key_display(binding)] = None
-        for does, names in keys.items():
-            yield Line(does, lead=ink(" ".join(names).ljust(_KEY_WIDTH) + " ", KEY))
+            names = keys.setdefault((explanation(binding), binding.id or ""), {})
+            names[self.app.get_key_display(binding)] = None
+        for (does, id), names in keys.items():
+            yield _Key(Line(does, lead=ink(" ".join(names).ljust(_KEY_WIDTH) + " ", KEY)), id)
 
     def action_more(self) -> None:
         self.query_one(Pager).action_page(1)

@@ -17,8 +17,11 @@ class KeyBar(Widget):
     ALLOW_SELECT = False
 
     def on_mount(self) -> None:
-        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
-        self.watch(self.screen, "maximized", lambda: self.refresh(), init=False)
+        self.screen.bindings_updated_signal.subscribe(self, self._redraw)
+        self.watch(self.screen, "maximized", self._redraw, init=False)
+
+    def _redraw(self, _: object) -> None:
+        self.refresh()
 
     def _offered(self) -> list[tuple[str, Content]]:
         """The screen's keys in the order that it declares them, but Tab and Escape last."""
@@ -26,6 +29,7 @@ class KeyBar(Widget):
         own = in_effect(self, (binding for _, binding in self.screen._bindings))
         declared = dict.fromkeys(binding.key for binding in own)
         bindings = [active[key].binding for key in declared if key in active]
+        bindings = [binding for binding in bindings if binding.show]
         bindings.sort(key=lambda binding: (binding.key == "escape", binding.key == "tab"))
         if self.screen.maximized:  # Escape ends the zoom before it does anything else.
             bindings = [
@@ -40,7 +44,7 @@ class KeyBar(Widget):
         ]
         at = max(0, len(bindings) - ALWAYS + any(b.action == "help" for b in shared))
         bindings[at:at] = shared
-        by_action = {b.action: b for b in reversed(bindings) if b.show}
+        by_action = {b.action: b for b in reversed(bindings)}
         offered = [
             (binding.key, hint(self.app.get_key_display(binding), binding.description))
             for binding in bindings

@@ -1,0 +1,95 @@
+"""What the snapshot tests and the screenshots show. A new scene is one more entry in `SCENES`."""
+
+import os
+import time
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from unittest.mock import patch
+
+from devloop_tui import themes
+from devloop_tui.app import DevloopApp
+from devloop_tui.screens.run import RunScreen
+from tests.looks.record import START, restored
+from tests.looks.staging import TASK, stage
+from tests.tui.operating import Operator
+
+SIZES = {"small": (80, 24), "large": (140, 40)}
+THEMES = {"dark": themes.DARK, "light": themes.LIGHT}
+
+# Moments of the stored run: just after the nth event of a type.
+PLANNING = ("PlanningStarted", 1)
+WORKING = ("CallStarted", 6)
+HELD = ("OperatorNeeded", 1)
+DONE = ("RunFinished", 1)
+
+
+@dataclass(frozen=True)
+class Sees:
+    """Wait for that text. A scene that reads in a worker must end with one."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Click:
+    text: str
+
+
+class Scene:
+    """A step is a key, a `Click` or a `Sees`. Without a moment, the scene is before any run."""
+
+    def __init__(self, moment, *steps):
+        self.moment = moment
+        self.steps = steps
+
+
+SCENES = {
+    "start": Scene(None, Sees("devloop/add-csv-import"), Sees("claude: ")),
+    "planning": Scene(PLANNING),
+    "run": Scene(WORKING, Sees("parse_year"), Click("16 passed"), Sees("command: pytest")),
+    "diff": Scene(WORKING, Click("1 claude"), "d", Sees("strptime")),
+    "zoom": Scene(WORKING, "tab", "tab", "z"),
+    "held": Scene(HELD, Sees("NEEDS YOU")),
+    "done": Scene(DONE, Sees("DONE")),
+    "history": Scene(WORKING, "h", Sees("─ 52 CallStarted")),
+    "evidence": Scene(WORKING, Click("1 claude"), "e", Sees("Developer said")),
+    "timeline": Scene(DONE, "T", Sees("Whole run")),
+    "steps": Scene(WORKING, "s", Sees("Skip")),
+    "retry": Scene(HELD, "r", Sees("discard")),
+    "agent": Scene(WORKING, "a", Sees("Switch agent")),
+    "help": Scene(WORKING, "?", Sees("Steer")),
+    "palette": Scene(WORKING, "ctrl+p", Sees("Type to search")),
+}
+
+
+@contextmanager
+def staged(scene, theme, folder):
+    """Gives the app, and a coroutine function that takes its pilot to the scene."""
+    project = stage(folder)
+    with ExitStack() as stack:
+        runner = scene.moment and stack.enter_context(restored(project, scene.moment))
+        now = runner.state.time + 83 if runner else START
+        stack.callback(time.tzset)
+        path = f"{project.play}{os.pathsep}{os.environ['PATH']}"
+        stack.enter_context(patch.dict(os.environ, TZ="UTC", PATH=path))
+        time.tzset()
+        stack.enter_context(patch("time.time", lambda: now))
+        app = DevloopApp(project.root, project.options(), TASK, False)
+        app.theme = THEMES[theme]
+        if runner:
+            app._start_screen = RunScreen(runner)
+
+        async def play(pilot):
+            operator = Operator(pilot)
+            await operator.sees("Iterations" if runner else "This run")
+            for step in scene.steps:
+                match step:
+                    case Sees(text):
+                        await operator.sees(text)
+                    case Click(text):
+                        await operator.click(text)
+                    case key:
+                        await operator.press(key)
+            await pilot.pause()
+
+        yield app, play
