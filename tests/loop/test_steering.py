@@ -94,3 +94,9 @@ def test_the_operator_chooses_which_findings_are_fixed(found, fix, steps):
         steps,
         2 - steps,
     )
+
+
+def test_a_retry_of_the_plan_with_another_agent_changes_the_planner():
+    run = scripted(checklist=0, rules={"approve": ("plan",)}).run()
+    run.send(c.RetryRequested(agent="bob")).run().send(c.ContinueRequested()).run()
+    assert (run.callees("planner"), run.callees("developer")) == (["ann", "bob"], ["ann"])

@@ -8,7 +8,7 @@ from devloop_core.loop import effects as fx
 from devloop_core.loop import events as e
 from devloop_core.loop.stages import IN_STEP, Stage
 from devloop_core.loop.state import State, Tree
-from devloop_core.loop.values import Approval, Tools, listed
+from devloop_core.loop.values import Approval, Finding, Tools, listed
 
 S = Stage
 _TOOLS_AT: dict[Stage, Tools] = {
@@ -273,10 +273,14 @@ def _commit(state: State) -> Next:
     return fx.PrepareCommit(attempt.message, state.tree, accepted, state.rules.limits.call_seconds)
 
 
+def _found(findings: tuple[Finding, ...]) -> str:
+    return listed([f"“{finding}”" for finding in findings], 3)
+
+
 def _after_review(state: State) -> e.Event:
     major = state.review.major
     if state.review.findings:
-        words = f"The review found: {listed([str(f) for f in state.review.findings], 3)}"
+        words = f"The review found: {_found(state.review.findings)}"
         # A run that was only asked to review changes nothing unless it is told to.
         unasked = bool(state.run.review_from and major and not state.iteration)
         if question := _approval(state, "findings", words, always=unasked):
@@ -287,7 +291,7 @@ def _after_review(state: State) -> e.Event:
     if state.review.passes - state.allowance.review >= max(1, state.rules.limits.review_passes):
         return e.OperatorNeeded(
             "review",
-            f"Review pass {state.review.passes} still finds: {listed([str(f) for f in major])}",
+            f"Review pass {state.review.passes} still finds: {_found(major)}",
             "Continue to have that fixed and reviewed again.",
         )
     return e.StepAdded(verdicts.fixing_step(major))

@@ -229,6 +229,13 @@ class State(Record):
         return ROLE_AT[self.stage]
 
     @property
+    def retried_role(self) -> Role:
+        """Who is called again by a retry now."""
+        if self.stage is Stage.OPEN_DEVELOPMENT:
+            return "planner"
+        return "developer" if self.stage in IN_STEP else self.role
+
+    @property
     def status(self) -> Status:
         if self.stage is Stage.DONE and not self.rewind:
             return "done"

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from devloop_core.loop import commands as c
-from devloop_core.loop.stages import IN_STEP, Stage
+from devloop_core.loop.stages import Stage
 from devloop_core.loop.state import Allowance, Hold, State, Turn
 from devloop_core.loop.values import Role, Treatment
 
@@ -43,7 +43,7 @@ def obey(s: State, command: c.Command) -> State:
             return _release(_approve(_with_findings(s, fix)), "keep")
         case c.RetryRequested(note=note, agent=agent):
             if agent:
-                s = _choose(s, "developer" if s.stage in IN_STEP else s.role, agent)
+                s = _choose(s, s.retried_role, agent)
             s = _with_note(_release(s, "ask"), note)
             return replace(s, retry=command, overriding=False, cancelled=True)
         case c.AgentChosen(role, agent, now):

@@ -53,8 +53,7 @@ class RetryDialog(Dialog[c.Command]):
 
     def __init__(self, state: State, agents: Sequence[str]) -> None:
         self._in_step = state.stage in IN_STEP
-        outside: Role = "reviewer" if state.phase == "review" else "planner"
-        role: Role = "developer" if self._in_step else outside
+        role = state.retried_role
         super().__init__(f"Retry step {state.iteration}" if self._in_step else f"Retry the {role}")
         self._agent = _acting(state, role)
         self._agents = _offered(state, agents)
