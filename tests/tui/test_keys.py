@@ -33,7 +33,8 @@ async def test_x_aborts_and_holds_and_c_continues(project):
         assert not agent_is_alive(project)
         await operator.click("c Continue  r Retry  a Agent  n Note")
         await operator.sees("DONE", "1 commit on devloop/do-the-work.")
-        assert operator.rows()[-1].strip() == "h History  d Diff  ? Help  q Quit"
+        offered = "h History  d Diff  e Evidence  ^p Commands  ? Help  q Quit"
+        assert operator.rows()[-1].strip() == offered
         await operator.press("q")
         await operator.sees_exit()
     assert project.committed() == ["draft.txt", "work.txt"]
