@@ -6,7 +6,7 @@ import tempfile
 import pytest
 
 from devloop_core.loop import commands as c
-from devloop_core.runner import demo, launch
+from devloop_core.runner import demo, launch, surveying
 from devloop_core.tasks import parse_task
 from tests.support.project import until
 from tests.support.steering import driven, settles
@@ -52,7 +52,7 @@ def test_the_headless_demo_shows_each_thing_it_promises(project, home, tmp_path,
 def test_the_demo_finishes_however_the_operator_meddles(meddling, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     root, options, task = demo.prepare(paced=False)
-    runner = launch.start(launch.survey(root, options), parse_task(task))
+    runner = launch.start(surveying.survey(root, options), parse_task(task))
     met = set()
 
     def meddle():

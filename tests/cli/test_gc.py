@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from devloop_core.runner import launch
+from devloop_core.runner import surveying
 from tests.support.command_line import command
 from tests.support.steering import LINGER, driven, lingering
 
@@ -83,10 +83,10 @@ def test_a_live_run_is_never_freed_and_an_unfinished_one_only_by_force(project):
         assert freed("--older-than", "0") == []
     assert "left alone. Run 1 is not finished" in command("gc", "--older-than", "0").out
     assert command("gc", "1").code == 2
-    assert launch.survey(project.root, project.options()).unfinished and refs(project)
+    assert surveying.survey(project.root, project.options()).unfinished and refs(project)
     assert freed("1", "--force") == ["1"]
     assert project.read("half.txt") == "half\n"
-    assert launch.survey(project.root, project.options()).unfinished is None
+    assert surveying.survey(project.root, project.options()).unfinished is None
 
 
 @pytest.mark.parametrize(

@@ -4,19 +4,20 @@ from dataclasses import replace
 
 import pytest
 
+from devloop_core.journal.runs import Runs
 from devloop_core.loop.values import Concern, Step
-from devloop_core.runner import launch
 from devloop_core.runner.reporting import report_on
 from devloop_core.views.masking import Mask
 from devloop_core.views.report import report
 from devloop_core.views.timeline import Timeline
+from devloop_core.workspace.repository import Repository
 from tests.support.project import plan, review, verdict
 from tests.views.test_markdown import GITHUB
 
 
 def report_of(project):
-    repository = launch.Repository.find(project.root)
-    return report_on(repository, launch.Runs(repository.common_dir).find(None))
+    repository = Repository.find(project.root)
+    return report_on(repository, Runs(repository.common_dir).find(None))
 
 
 def test_it_tells_each_step_and_gives_nothing_away(project, monkeypatch):

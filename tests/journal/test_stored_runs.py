@@ -13,7 +13,7 @@ import pytest
 
 from devloop_core.journal.runs import Runs
 from devloop_core.journal.store import FORMAT
-from devloop_core.runner import launch
+from devloop_core.runner import surveying
 from devloop_core.runner.setup import Setup
 from tests.support.command_line import command
 
@@ -70,7 +70,7 @@ def refused(words, *commands):
 
 
 def a_new_run_starts(project):
-    found = launch.survey(project.root, project.options())
+    found = surveying.survey(project.root, project.options())
     assert (found.obstacle, found.unfinished) == (None, None)
 
 

@@ -6,9 +6,11 @@ import sys
 import time
 from pathlib import Path
 
-from devloop_core.runner import launch
+from devloop_core.journal.runs import Runs
+from devloop_core.runner import launch, surveying
 from devloop_core.runner.options import Options
 from devloop_core.tasks import parse_task
+from devloop_core.workspace.repository import Repository
 
 CLI = str(Path(sys.executable).with_name("devloop-tui"))
 
@@ -155,7 +157,7 @@ class Project:
         return Options(config=self.config, **options)
 
     def start(self, task="Do the work", **options):
-        return launch.start(launch.survey(self.root, self.options(**options)), parse_task(task))
+        return launch.start(surveying.survey(self.root, self.options(**options)), parse_task(task))
 
     def run(self, task="Do the work", **options):
         """Drive a new run until it ends or holds, and give its state."""
@@ -166,7 +168,7 @@ class Project:
 
     def events(self, *types):
         """Those of the latest run, of these types if any are named."""
-        journal = launch.Runs(launch.Repository.find(self.root).common_dir).find(None).journal()
+        journal = Runs(Repository.find(self.root).common_dir).find(None).journal()
         events = [event for event in journal.events() if not types or event.type in types]
         journal.close()
         return events

@@ -146,7 +146,12 @@ async def test_at_80_by_24_the_header_drops_fields_and_the_panes_are_whole(proje
         await operator.sees("one is developing", "attempt 1/3", "devloop/rewrite")
         await operator.pilot.resize_terminal(80, 24)
         await operator.loses_sight_of("devloop/rewrite")
-        await operator.sees("RUNNING  Rewrite the", "step 1/1", "Output Diff Evidence Prompt Checks Plan LIVE ─╮", "q Quit")
+        await operator.sees(
+            "RUNNING  Rewrite the",
+            "step 1/1",
+            "Output Diff Evidence Prompt Checks Plan LIVE ─╮",
+            "q Quit",
+        )
         assert operator.text().count("╭") == operator.text().count("╯") == 4
         await operator.pilot.resize_terminal(40, 12)
         await operator.sees("RUNNING", "step 1/1", "x Abort", "? Help  q Quit")

@@ -13,7 +13,7 @@ from devloop_core.config import loading
 from devloop_core.config.settings import Settings
 from devloop_core.errors import Problem
 from devloop_core.loop.values import Role
-from devloop_core.runner import launch
+from devloop_core.runner import surveying
 from devloop_core.runner.options import Options
 from devloop_core.runner.prompting import check_templates
 from devloop_core.workspace import sandbox
@@ -45,7 +45,7 @@ def examine(cwd: Path, config: Path | None) -> list[Diagnosis]:
     settings, configuration = _configuration(root, config)
     obstacle: Problem | None
     try:
-        survey = launch.survey(cwd, Options(config=config))
+        survey = surveying.survey(cwd, Options(config=config))
     except Problem as problem:
         chains, obstacle, kind = {}, problem, None
     else:

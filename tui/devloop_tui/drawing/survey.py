@@ -8,7 +8,7 @@ from devloop_core.agents.protocol import Account
 from devloop_core.errors import Problem
 from devloop_core.loop.state import State
 from devloop_core.loop.values import ROLES, listed
-from devloop_core.runner.launch import Survey
+from devloop_core.runner.surveying import Survey
 from devloop_core.views import summary
 from devloop_core.views.text import one_line, plural
 from devloop_tui.drawing.ink import MUTED, WARNING, dotted, hint, ink

@@ -17,7 +17,7 @@ from devloop_core.loop.commands import (
 )
 from devloop_core.loop.events import Rewound
 from devloop_core.loop.values import Treatment
-from devloop_core.runner import launch
+from devloop_core.runner import launch, surveying
 from devloop_core.runner.engine import Runner
 from devloop_core.runner.options import Options
 from devloop_core.tasks import parse_task
@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> int:
 def run_task(cwd: Path, options: Options, text: str, as_json: bool) -> int:
     if options.review_base is None:
         parse_task(text)  # A mistake in it is told first, since looking for agents takes a while.
-    found = launch.survey(cwd, options)
+    found = surveying.survey(cwd, options)
     if found.obstacle:
         raise found.obstacle
     return _drive(launch.start(found, found.task_from(text)), 0, as_json)

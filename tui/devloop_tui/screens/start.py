@@ -31,7 +31,7 @@ from devloop_tui.widgets.keybar import KeyBar
 
 if TYPE_CHECKING:
     from devloop_core.runner.engine import Runner
-    from devloop_core.runner.launch import Survey
+    from devloop_core.runner.surveying import Survey
 
 _FACTS = ("agents", "billing", "checks", "sandbox", "branch", "changes")
 _CAUTION = "Edits that you save during a developer's call cannot be told from the agent's."
@@ -40,10 +40,12 @@ _FOR_REVIEW = "Optional: what this branch is meant to do. Enter starts the revie
 
 
 def _survey(cwd: Path, options: Options) -> "Survey":
-    from devloop_core.runner import launch
+    from devloop_core.runner import surveying
 
-    import_module("devloop_tui.screens.run")  # Now, while the operator reads, and not at Enter.
-    return launch.survey(cwd, options)
+    # Now, while the operator reads, and not at Enter.
+    import_module("devloop_tui.screens.run")
+    import_module("devloop_core.runner.launch")
+    return surveying.survey(cwd, options)
 
 
 class StartScreen(Screen[None]):
