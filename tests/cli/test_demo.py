@@ -36,6 +36,7 @@ def test_the_headless_demo_shows_each_thing_it_promises(project, home, tmp_path,
     assert len(project.subjects()) == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "meddling",
     [

@@ -2,7 +2,7 @@
 
 import pytest
 
-from devloop_core.loop import events as e
+from tests.loop.test_event_order import FIELDS
 from tests.support.project import plan, review, say, verdict
 
 SEED_ATTEMPT = [
@@ -260,8 +260,5 @@ def test_real_runs_emit_all_twenty_development_events(project):
     project.script(analyst=["true", verdict("?"), *[verdict("partial")] * 3, verdict()])
     project.run()
     project.resume()
-    names = list(e.EVENT_TYPES)
-    development = set(names[names.index("PhaseStarted") : names.index("PhaseCompleted") + 1])
-    twenty = development - {"ClaimRejected", "StuckDetected"}
-    assert len(twenty) == 20
-    assert twenty <= set(types(project))
+    assert len(FIELDS) == 20
+    assert FIELDS.keys() <= set(types(project))
