@@ -1,10 +1,12 @@
 """Agents that wipe, commit, switch branch or leave secrets about."""
 
+import re
 import subprocess
 
 import pytest
 
 from devloop_core.loop import commands as c
+from devloop_core.views.summary import status_fields, summary
 from tests.support.programs import require_sandbox
 from tests.support.project import verdict
 from tests.support.steering import LINGER, driven, lingering, settles
@@ -66,14 +68,28 @@ def test_l2_work_that_is_reset_and_then_built_on_is_merged_back(dirty):
     assert dirty.read("app.txt") == MINE["app.txt"] + "agent\n"
 
 
-def test_l2_an_overwritten_file_can_be_had_back_as_the_run_says(dirty):
-    dirty.script(developer="echo TOKEN= > .env; echo agent > notes/draft.txt")
-    remedy = dirty.run().hold.remedy
-    shown = remedy.partition("git show ")[2].replace("PATH", "notes/draft.txt")
-    assert dirty.git("show", shown) == "mine"
-    (told,) = dirty.events("DamageUndone")
-    folder = told.message.partition(" are in ")[2].rstrip(":")
-    assert dirty.read(f"{folder}/.env") == MINE[".env"]
+def test_l2_an_overwritten_file_can_be_had_back_as_the_summary_says(dirty):
+    dirty.script(developer="echo agent | tee .env local.cfg notes/draft.txt")
+    dirty.run()
+    told = summary(dirty.resume("join"))
+    shown = re.search(r"git show (\w+):PATH.*notes/draft.txt", told)[1]
+    assert dirty.git("show", f"{shown}:notes/draft.txt") == "mine"
+    folder = re.search(r"are in (.+): .env, local.cfg", told)[1]
+    assert [dirty.read(f"{folder}/{name}") for name in (".env", "local.cfg")] == [
+        MINE[".env"],
+        MINE["local.cfg"],
+    ]
+
+
+def test_l3_a_secret_that_is_copied_or_renamed_is_still_a_secret(project):
+    project.write({".env": "DEBUG=true\nAPI_KEY=hunter2hunter2\n"})
+    project.script(
+        developer="grep KEY .env > .env.example; grep DEBUG .env > defaults; mv .env env.old"
+    )
+    state = project.run()
+    assert project.committed() == ["defaults"]
+    assert status_fields(state)["left_out"] == [".env.example", "env.old"]
+    assert b"hunter2" not in every_object(project)
 
 
 def test_a_secret_that_the_operator_changes_or_removes_between_calls_stays_so(project):

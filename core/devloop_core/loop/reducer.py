@@ -203,6 +203,8 @@ def _note_files(s: State, event: e.Event) -> State | None:
             missed = tuple(commit for commit in tree.missed if commit in missing)
             tree = replace(tree, head=head, missing=missing, missed=missed)
             return replace(s, tree=tree, stale=s.stale or "keep")
+        case e.DamageUndone(paths=paths) if paths:
+            return replace(s, damage=(*s.damage[-4:], event))
         case e.EditsDiscarded():
             work = replace(s.work, discarded=True)
             return replace(s, work=work, attempt=replace(s.attempt, touched=()))

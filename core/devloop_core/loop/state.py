@@ -182,6 +182,8 @@ class State(Record):
     """How each finished step ended."""
     concerns: tuple[Concern, ...] = ()
     """Those of the finished steps."""
+    damage: tuple[e.DamageUndone, ...] = ()
+    """The latest few times that an agent harmed the operator's files."""
     tree: Tree = Tree()
     work: Work = Work()
     attempt: Attempt = Attempt()
@@ -252,6 +254,11 @@ class State(Record):
         """Those that the branch still has."""
         made = (landing for landing in self.landed if isinstance(landing, e.Committed))
         return tuple(each for each in made if each.commit not in self.tree.missing)
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """Files of the finished steps that the checks saw, but that are in no commit."""
+        return tuple(concern.path for concern in self.concerns if concern.kind == "left-out")
 
     @property
     def unchecked(self) -> bool:

@@ -75,6 +75,8 @@ class _Report:
             notes.append(f"Failing when the checks last ran: {listed(failing)}")
         if state.commits and state.tree.protected:
             notes.append("The checks ran with uncommitted files present.")
+        if left_out := [self._code(path) for path in state.left_out]:
+            notes.append(f"The checks may rely on files that are in no commit: {listed(left_out)}")
         if state.tree.changes and state.stage in IN_STEP:
             notes.append(f"Unfinished and uncommitted: {plural(len(state.tree.changes), 'file')}.")
         return [f"- {note}" for note in notes]

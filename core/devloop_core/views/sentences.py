@@ -209,7 +209,7 @@ def _of_step(event: e.Event) -> tuple[Tone, str]:
         case e.ContinuationSucceeded(total_continuation_attempts=total):
             return "good", f"Completed after {plural(total, 'continuation')}"
         case e.IterationCompleted(iteration, output_valid=True):
-            return "good", f"Step {iteration} is verified"
+            return "good", f"Step {iteration} is accepted"
         case e.IterationCompleted(iteration):
             return "warning", f"Step {iteration} has no valid verdict from this analyst"
         case e.CommitMessagePrepared(subject=subject):

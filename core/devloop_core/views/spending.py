@@ -56,7 +56,8 @@ def of_call(call: e.CallEnded) -> str:
     if usage.cost_usd is None:
         return f" ({usage.tokens:,} tokens, cost unknown)" if usage.tokens else ""
     cost = dollars(usage.cost_usd, usage.estimated, incomplete=False)
-    return f" ({usage.tokens:,} tokens, {cost}{' estimated' * usage.estimated})"
+    tokens = f"{usage.tokens:,} tokens, " if usage.tokens else ""
+    return f" ({tokens}{cost}{' estimated' * usage.estimated})"
 
 
 def _role(call: e.CallEnded) -> Role:

@@ -91,6 +91,7 @@ def status_fields(state: State) -> dict[str, object]:
         "branch": state.tree.branch,
         "commits": [commit.commit for commit in state.commits],
         "unchecked": state.status == "done" and state.unchecked,
+        "left_out": list(state.left_out),
         "overridden": list(state.overridden),
         "uncommitted": [change.path for change in state.tree.changes],
         "reason": hold.reason if hold else None,
@@ -153,6 +154,7 @@ def _caveats(state: State) -> list[str]:
         notes.append(f"Commits of the run that were taken off the branch: {listed(gone)}")
     if state.commits and state.tree.protected:
         notes.append(f"Verified with uncommitted files present: {listed(state.tree.protected)}")
+    notes += dict.fromkeys(f"{each.message} {listed(each.paths)}" for each in state.damage)
     notes += [f"{concern.path}: {concern.detail}" for concern in state.concerns[:10]]
     if state.tree.changes and state.stage in IN_STEP:
         paths = [change.path for change in state.tree.changes]

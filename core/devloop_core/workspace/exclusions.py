@@ -9,8 +9,9 @@ from fnmatch import translate
 from pathlib import Path
 
 from devloop_core.errors import Problem
-from devloop_core.secrets import looks_secret
+from devloop_core.secrets import KnownSecrets, looks_secret
 from devloop_core.workspace.git import Git, names
+from devloop_core.workspace.keepsakes import Keepsakes
 
 LARGEST_FILE = 50 * 1024 * 1024
 MOST_FILES = 100_000
@@ -53,7 +54,9 @@ class Exclusions:
     Those of folders end in a slash.
     """
 
-    def __init__(self, root: Path, fixed: Iterable[str] = ()) -> None:
+    def __init__(self, root: Path, fixed: Iterable[str] = (), kept: Iterable[Path] = ()) -> None:
+        """`kept` are copies of the operator's ignored and secret files."""
+        self._secrets = KnownSecrets(kept)
         self._root = root
         self.fixed = frozenset((*fixed, f"{SCRATCH}/"))
 
@@ -70,7 +73,7 @@ class Exclusions:
             return "left out of the commit, because it is a repository of its own"
         file = self._root / path
         try:
-            if looks_secret(file):
+            if looks_secret(file) or self._secrets.are_in(file):
                 return SECRET
             if file.lstat().st_size > LARGEST_FILE and not self._is_in_lfs(path):
                 return f"left out of the commit, because it is over {LARGEST_FILE >> 20} MB"
@@ -89,4 +92,4 @@ def stored_exclusions(root: Path, folder: Path) -> Exclusions:
     fixed: list[str] = []
     with suppress(FileNotFoundError):
         fixed = names(os.fsdecode((folder / EXCLUDED_FILE).read_bytes()))
-    return Exclusions(root, fixed)
+    return Exclusions(root, fixed, Keepsakes(root, folder).copies())

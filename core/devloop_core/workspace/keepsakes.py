@@ -22,13 +22,17 @@ class Keepsakes:
         self._root = root
         self._folder = folder / "kept"
         self._paths: list[str] | None = None
+        self._mentioned: set[str] = set()
+
+    def copies(self) -> list[Path]:
+        return [copy for _, _, copy in self._pairs()]
 
     def begin(self, paths: Iterable[str]) -> None:
         """Where there are too many, secrets come first, and then the smallest."""
         sizes = {path: size for path in paths if (size := _size(self._root / path)) is not None}
         small = [path for path in sizes if sizes[path] <= LARGEST]
         small.sort(key=lambda path: (not looks_secret(self._root / path), sizes[path]))
-        room = MOST_BYTES
+        room, self._paths = MOST_BYTES, None
         for path in small[:MOST]:
             room -= sizes[path]
             if room >= 0:
@@ -46,7 +50,7 @@ class Keepsakes:
                 _copy(original, copy)
 
     def after_call(self, aside: Path) -> Iterator[e.DamageUndone]:
-        """Put back what is gone. An overwritten secret may be meant so, and is only saved."""
+        """Put back what is gone. An overwritten file may be meant so, and is only saved."""
         wiped, overwritten = [], []
         for path, original, copy in self._pairs():
             size = _size(original)
@@ -55,14 +59,16 @@ class Keepsakes:
             if not size and self._is_inside(original) and not original.is_dir():
                 _copy(copy, original)
                 wiped.append(path)
-            elif looks_secret(copy):
+            # Tools rewrite some ignored files all the time, which is worth saying only once.
+            elif looks_secret(copy) or path not in self._mentioned:
+                self._mentioned.add(path)
                 _copy(copy, aside / path)
                 overwritten.append(path)
         if wiped:
             message = "The agent removed files of yours that git does not track. They are put back:"
             yield e.DamageUndone(message, tuple(wiped))
         if overwritten:
-            message = f"The agent changed secrets of yours. The earlier versions are in {aside}:"
+            message = f"The agent changed files that git ignores. Earlier versions are in {aside}:"
             yield e.DamageUndone(message, tuple(overwritten))
 
     def _is_inside(self, path: Path) -> bool:

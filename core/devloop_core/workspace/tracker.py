@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -22,7 +22,7 @@ from devloop_core.workspace.exclusions import (
 from devloop_core.workspace.git import Git, names, terminated
 from devloop_core.workspace.keepsakes import Keepsakes
 from devloop_core.workspace.snapshots import Difference, Scan, Snapshots
-from devloop_core.workspace.undoing import Edits, undone, with_edit
+from devloop_core.workspace.undoing import Edits, loses_lines, undone, with_edit
 
 Cause = Literal["start", "agent", "checks", "hook", "operator", "restore"]
 
@@ -67,8 +67,8 @@ class Tracker:
             if not rules.covers(path) and (path.endswith(".log") or rules.objection(path))
         ]
         self._excluded_file.write_bytes(os.fsencode(terminated(ignored + refused)))
-        self.exclusions = Exclusions(self._git.root, ignored + refused)
         self.keepsakes.begin(path for path in ignored + refused if not rules.covers(path))
+        self.exclusions = stored_exclusions(self._git.root, self._excluded_file.parent)
 
     def after_agent(self, tree: Tree, scan: Scan, undo: Mapping[str, str]) -> list[e.Event]:
         """A developer's changes join the step, but for those that wipe the operator's work.
@@ -91,7 +91,18 @@ class Tracker:
         if wiped:
             message = "The agent wiped uncommitted work of yours. It is put back:"
             events.insert(0, e.DamageUndone(message, tuple(wiped)))
+        if lost := self._overwritten(tree, snapshot, touched):
+            where = f"`git show {tree.base[:12]}:PATH` gives a file as it was"
+            events.append(e.DamageUndone(f"The agent overwrote lines of yours. {where}:", lost))
         return events
+
+    def _overwritten(self, tree: Tree, snapshot: str, touched: Collection[str]) -> tuple[str, ...]:
+        """The step may be meant to rewrite these, so nothing is put back."""
+        at_risk = [path for path in tree.protected if path in touched]
+        theirs = self._uncommitted(tree.head, tree.base) if at_risk else {}
+        now = self._snapshots.differences(tree.base, snapshot)
+        shared = (path for path in at_risk if path in theirs and path in now)
+        return tuple(path for path in shared if loses_lines(self._git, theirs[path], now[path].new))
 
     def _wiped(self, tree: Tree, snapshot: str, touched: dict[str, Difference]) -> dict[str, str]:
         """The files from which the operator's uncommitted work has gone, with it put back."""

@@ -43,3 +43,12 @@ def with_edit(git: Git, entry: str, edit: Difference) -> str | None:
         if git.ask("merge-file", "--quiet", *map(str, files)) is None:
             return None
         return f"{edit.new.split()[0]} {git('hash-object', '-w', '--no-filters', str(files[0]))}"
+
+
+def loses_lines(git: Git, edit: Difference, entry: str) -> bool:
+    """Whether the entry lacks a line that the edit added."""
+    before, after, now = (
+        set(git.blob(side.split()[1]).splitlines()) if side.startswith("100") else set()
+        for side in (edit.old, edit.new, entry)
+    )
+    return bool(after - before - now)
