@@ -75,5 +75,5 @@ def test_the_demo_finishes_however_the_operator_meddles(meddling, tmp_path, monk
 
 def test_the_scripted_model_touches_no_other_project(project):
     project.config.write_text('[agents.stray]\nkind = "demo"\n')
-    assert "only the demo's task" in project.run().hold.message
+    assert "only the demo's task" in project.run(sandbox=False).hold.message
     assert project.git("status", "--porcelain") == ""

@@ -54,7 +54,8 @@ def test_it_tells_each_step_and_gives_nothing_away(project, monkeypatch):
         concerns=tuple(Concern("left-out", str(n), noise) for n in range(50)),
     )
     text = report(Timeline(huge), [], Mask())
-    assert len(text) < 65_536 and text.count(" more") == 3 and "### Time and cost" in text
+    assert len(text) < 65_536 and text.count(" more") == 4 and "### Time and cost" in text
+    assert "may rely on files that are in no commit: `0`, `1`" in text
 
 
 @pytest.mark.slow
